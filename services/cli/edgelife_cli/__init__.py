@@ -1,0 +1,1 @@
+"""The `edgelife` command: it parses, wires and prints."""

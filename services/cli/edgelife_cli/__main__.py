@@ -1,0 +1,3 @@
+from edgelife_cli.main import main
+
+main()

@@ -1,0 +1,50 @@
+"""The entry point. Command modules import their services lazily, so `--help` is instant."""
+
+import logging
+import sys
+from importlib import import_module
+
+import typer
+
+from edgelife.errors import UserError
+
+COMMAND_MODULES: list[str] = [
+]
+
+EXTRA_WITH = {
+    "faust": "fleet",
+    "grpc": "ni",
+    "nidaqmx": "ni",
+    "psycopg": "postgres",
+    "s3fs": "s3",
+    **dict.fromkeys(["matplotlib", "onnx", "onnxscript", "skl2onnx", "sklearn", "torch"], "train"),
+}
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for module in COMMAND_MODULES:
+    app.add_typer(import_module(f"edgelife_cli.{module}").app)
+
+
+@app.callback()
+def _start() -> None:
+    """How much life each cutting edge has left, and when to change it."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
+    for package in ("", "_daq", "_inference", "_fleet", "_history", "_training", "_cli"):
+        logging.getLogger(f"edgelife{package}").setLevel(logging.INFO)
+
+
+def main() -> None:
+    try:
+        app(prog_name="edgelife")
+    except UserError as mistake:
+        _refuse(str(mistake))
+    except ModuleNotFoundError as missing:
+        extra = EXTRA_WITH.get((missing.name or "").partition(".")[0])
+        if extra is None:
+            raise
+        _refuse(f'this needs the "{extra}" extra; in the checkout, run: pip install ".[{extra}]"')
+
+
+def _refuse(message: str) -> None:
+    print(f"edgelife: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""Turns hardware, recordings or the simulator into numbered blocks of samples."""

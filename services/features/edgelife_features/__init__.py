@@ -1,0 +1,1 @@
+"""Cuts samples into windows, describes each, and tells cutting from air."""

@@ -1,0 +1,1 @@
+"""Keeps lives, windows, inspections and events in SQL, and delivers events to webhooks."""

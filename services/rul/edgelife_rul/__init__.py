@@ -1,0 +1,1 @@
+"""Turns predictions and inspections into remaining life, alarms and events."""

@@ -1,0 +1,1 @@
+"""Offline work: import data, train, evaluate and export models."""

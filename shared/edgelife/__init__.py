@@ -1,0 +1,1 @@
+"""The library that every edgelife service shares. It imports no service."""
