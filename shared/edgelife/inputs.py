@@ -1,0 +1,107 @@
+"""What a model is fed, and how it is scaled. Training and serving both prepare it here.
+
+A graph takes any of these float32 inputs, by name:
+
+    recent    (batch, steps, columns)     the edge's last steady rows, padded with its first
+    baseline  (batch, columns)            the mean of its first `BASELINE_ROWS`, or of those so far
+    age_s     (batch,)
+    waveform  (batch, channels, samples)  one pass
+"""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import ArrayLike, NDArray
+
+from edgelife.messages import PassShape
+
+BASELINE_ROWS = 5
+MAX_REMEMBERED = 4096
+"""Steps times columns, which bounds a snapshot."""
+
+Floats = NDArray[np.float32]
+Feed = dict[str, Floats]
+
+
+class Scaling(Struct, frozen=True):
+    """For each column, or channel of a pass, as found in the training lives."""
+
+    mean: tuple[float, ...]
+    sd: tuple[float, ...]
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    """The least and greatest scaled value, beyond which the model has not been."""
+
+    @classmethod
+    def fit(cls, rows: Floats) -> Self:
+        """`rows` is (n, columns), and every column has a value somewhere."""
+        wide = rows.astype(np.float64)
+        mean, sd = np.nanmean(wide, 0), np.nanstd(wide, 0)
+        sd = np.where(sd > 1e-7 * np.abs(mean), sd, np.where(mean == 0, 1, np.abs(mean)))
+        low, high = (np.nanmin(wide, 0) - mean) / sd, (np.nanmax(wide, 0) - mean) / sd
+        return cls(*(tuple(each.tolist()) for each in (mean, sd, low, high)))
+
+    def apply(self, values: Floats) -> Floats:
+        """Scales along the last axis."""
+        scaled: Floats = (values - np.array(self.mean, np.float32)) / np.array(self.sd, np.float32)
+        return scaled
+
+    def excess(self, scaled: Floats) -> Floats:
+        """How far each row lies outside the training lives: the RMS over columns, in sd."""
+        beyond = scaled - np.clip(scaled, self.low, self.high)
+        excess: Floats = np.sqrt(np.mean(np.square(beyond), axis=-1))
+        return excess
+
+
+class RowInputs(Struct, frozen=True, tag="rows"):
+    """A model of windows. Its columns are features or cutting conditions."""
+
+    columns: tuple[str, ...]
+    steps: int
+    scaling: Scaling
+
+    def __post_init__(self) -> None:
+        if not 0 < self.steps * len(self.columns) <= MAX_REMEMBERED:
+            raise ValueError(f"steps times columns must be 1 to {MAX_REMEMBERED}")
+
+    def feed(self, recent: Floats, baseline: Floats, age_s: ArrayLike) -> Feed:
+        """Scales raw values. An empty cell reads as the edge's baseline, or else as average."""
+        baseline = self.scaling.apply(baseline)
+        baseline = np.where(np.isfinite(baseline), baseline, np.float32(0))
+        recent = self.scaling.apply(recent)
+        recent = np.where(np.isfinite(recent), recent, baseline[:, None])
+        return {"recent": recent, "baseline": baseline, "age_s": np.asarray(age_s, np.float32)}
+
+    def feed_life(self, rows: Floats, age_s: ArrayLike) -> Feed:
+        """The feed at each of a life's rows, which are (n, these columns), as if served live."""
+        now = np.arange(len(rows))
+        recent = rows[np.maximum(now[:, None] + np.arange(1 - self.steps, 1), 0)]
+        firsts = [first_cuts_mean(rows[: n + 1]) for n in now[:BASELINE_ROWS]]
+        return self.feed(recent, np.stack(firsts)[np.minimum(now, BASELINE_ROWS - 1)], age_s)
+
+
+class PassInputs(Struct, frozen=True, tag="passes"):
+    """A model of waveforms. It may use only some of the channels that a pass holds."""
+
+    shape: PassShape
+    channels: tuple[str, ...]
+    scaling: Scaling
+
+    def feed(self, waveforms: Floats, age_s: ArrayLike) -> Feed:
+        """`waveforms` is (batch, the shape's channels, samples)."""
+        used = waveforms[:, [self.shape.channels.index(name) for name in self.channels]]
+        scaled = np.nan_to_num(self.scaling.apply(used.swapaxes(1, 2)), posinf=0, neginf=0)
+        return {
+            "waveform": np.ascontiguousarray(scaled.swapaxes(1, 2)),
+            "age_s": np.asarray(age_s, np.float32),
+        }
+
+
+def first_cuts_mean(rows: Floats | Sequence[Floats]) -> Floats:
+    """By column, leaving out empty cells; NaN where all are empty."""
+    known = np.isfinite(rows)
+    with np.errstate(invalid="ignore"):
+        mean: Floats = np.where(known, rows, 0).sum(0) / known.sum(0, dtype=np.float32)
+    return mean

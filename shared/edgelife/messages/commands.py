@@ -1,0 +1,75 @@
+"""What people, controls and hosts ask of the chain. Commands join the log at `windows`."""
+
+import secrets
+import time
+from typing import Annotated, Literal, Self
+
+from msgspec import Meta
+
+from edgelife.messages.record import Count, Name, Record, Seconds
+
+ChangeReason = Literal["worn", "broken", "chipped", "scheduled", "job_change"]
+
+
+class Command(Record, frozen=True):
+    """`id` is the sender's choice: sent twice under one id, a command counts once."""
+
+    id: Annotated[str, Meta(min_length=1, max_length=200)]
+    by: Name
+
+    @classmethod
+    def issue(cls, machine: str, by: str, command_id: str | None = None, **fields: object) -> Self:
+        """The command as of now, under a new id unless one is given."""
+        now_ns = time.time_ns()
+        return cls(
+            machine, now_ns // 1000, now_ns, command_id or secrets.token_hex(8), by, **fields
+        )
+
+
+class NewEdge(Command, frozen=True):
+    """A fresh edge went into `tool`. The command's id becomes the edge's."""
+
+    tool: Name
+    reason: ChangeReason
+    """Why the one before it came out."""
+    at_ns: Count | None = None
+    """When, if that was earlier than this command; at most 24 hours earlier."""
+
+
+class Undo(Command, frozen=True):
+    """The last new edge of `tool` was declared by mistake."""
+
+    tool: Name
+
+
+class Inspection(Command, frozen=True):
+    """Flank wear, as measured on each flute."""
+
+    tool: Name
+    flutes_um: Annotated[
+        tuple[Annotated[float, Meta(ge=0, le=1e6)], ...], Meta(min_length=1, max_length=64)
+    ]
+    at_ns: Count | None = None
+    """When the edge was in that state, if that was earlier than this command."""
+    removed: bool = False
+    """The edge measured is the one that had last been taken out by then."""
+
+
+class Acknowledge(Command, frozen=True):
+    alarm: Annotated[str, Meta(max_length=300)]
+
+
+class Shelve(Command, frozen=True):
+    alarm: Annotated[str, Meta(max_length=300)]
+    for_s: Seconds
+
+
+class Activate(Command, frozen=True):
+    """The inference host has checked `version` of a model; it failed if there is a `refusal`."""
+
+    model: Name
+    version: Name
+    refusal: str = ""
+
+
+AnyCommand = NewEdge | Undo | Inspection | Acknowledge | Shelve | Activate

@@ -1,0 +1,78 @@
+"""What the daq service puts on `signals`."""
+
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from edgelife.messages.record import Count, Finite, Name, Record, Seconds
+
+MAX_CHANNELS = 256
+MAX_RATE_HZ = 10e6
+BLOCK_BYTES = 1_000_000
+"""Sources keep a block's samples under this size, so that it fits a Kafka message."""
+
+
+class Block(Record, frozen=True):
+    """Consecutive samples of the channels that share one clock (a task).
+
+    `time_ns` is the time of the first sample. `first` counts the task's samples since its
+    `acquisition` began; a task that restarts takes a new `acquisition` and counts from 0.
+    """
+
+    task: Name
+    acquisition: Count
+    first: Count
+    rate_hz: Annotated[float, Meta(ge=1e-3, le=MAX_RATE_HZ)]
+    channels: Annotated[tuple[Name, ...], Meta(min_length=1, max_length=MAX_CHANNELS)]
+    data: memoryview
+    """Little-endian float32, one channel after another: `samples.data.cast("B")`."""
+
+    def __post_init__(self) -> None:
+        if not self.data.nbytes or self.data.nbytes % (4 * len(self.channels)):
+            raise ValueError("the data does not hold whole samples of every channel")
+
+    @property
+    def samples(self) -> NDArray[np.float32]:
+        """A (channels, n) view of the data."""
+        return np.frombuffer(self.data, "<f4").reshape(len(self.channels), -1)
+
+    @property
+    def end_ns(self) -> int:
+        count = self.data.nbytes // (4 * len(self.channels))
+        return self.time_ns + round(count * 1e9 / self.rate_hz)
+
+
+class Context(Record, frozen=True):
+    """All that the control reports, from `time_ns` on. None means that it does not say."""
+
+    tool: Name | None = None
+    """The programmed number, with "/" and the asset after it where sister tools share one."""
+    running: bool | None = None
+    """False when nothing can be cutting: the program is stopped, or nothing turns."""
+    feeding: bool | None = None
+    """The control's own cut or feed flag. Where there is one, it decides what counts as cut."""
+    program: Name | None = None
+    parts: Count | None = None
+    """A counter that rises by one a part. Only its differences mean anything."""
+    conditions: dict[Name, Finite] = {}
+    """Any of `speed_rpm`, `feed_mm_min` and `feed_override_pct`, or a recording's own."""
+
+
+class Gap(Record, frozen=True):
+    """From `start_ns` to `time_ns`, samples were lost.
+
+    On `signals` it concerns one task, or all of them if `task` is empty. On `windows` it says
+    that `tool` must be assumed to have cut for `cut_s` meanwhile.
+    """
+
+    start_ns: Count
+    reason: Annotated[str, Meta(max_length=1000)]
+    task: Name = ""
+    tool: Name = ""
+    cut_s: Seconds = 0.0
+
+
+class Watermark(Record, frozen=True):
+    """Whatever has not arrived from before `time_ns` is late, and is not waited for."""

@@ -1,0 +1,74 @@
+"""What the features service puts on `windows`."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from edgelife.columns import column_names
+from edgelife.messages.record import Count, Finite, Name, Record, Seconds, Value
+
+Fault = Literal["missing", "dead", "non_finite", "absurd", "clipped"]
+
+
+class Window(Record, frozen=True):
+    """The features of one window, from `start_ns` to `time_ns`, in cut or in air."""
+
+    start_ns: Count
+    tool: Name
+    """As the control names it; empty if nothing does."""
+    cut_s: Seconds
+    """The age that this window adds to the edge: 0 in air, and at most one hop when live."""
+    steady: bool
+    """In cut throughout, with no entry or exit. Only steady windows reach a model."""
+    columns: str
+    """The names of the values, packed by `edgelife.columns`."""
+    data: bytes
+    """Little-endian float32. A channel with any fault but clipping has NaN throughout."""
+    load: Finite | None = None
+    """The load channel's level above idle; None if there is none, or it is faulty."""
+    conditions: dict[Name, Finite] = {}
+    faults: dict[Name, Fault] = {}
+    """By channel."""
+    parts: Count | None = None
+    expected_cut: bool = False
+    """The control's feed flag was on throughout, so a missing load is suspicious."""
+
+    def __post_init__(self) -> None:
+        if len(self.data) != 4 * len(column_names(self.columns)):
+            raise ValueError("the values do not match the columns")
+
+    @property
+    def values(self) -> NDArray[np.float32]:
+        return np.frombuffer(self.data, "<f4")
+
+
+class PassShape(Value, frozen=True):
+    """How a pass's waveform is prepared. A model serves only the shape that it was trained on."""
+
+    channels: Annotated[tuple[Name, ...], Meta(min_length=1)]
+    samples: Annotated[int, Meta(ge=1)]
+    wavelet: Name = "db4"
+    """Denoises the cut; empty for none."""
+    envelope: bool = False
+    """Shorten by RMS, which keeps tooth passing, and not by decimation."""
+
+
+class Pass(Record, frozen=True):
+    """The steady part of one cut, at a fixed length. It follows the cut's windows; it adds no age."""
+
+    start_ns: Count
+    tool: Name
+    shape: PassShape
+    data: bytes
+    faults: dict[Name, Fault] = {}
+
+    def __post_init__(self) -> None:
+        if len(self.data) != 4 * len(self.shape.channels) * self.shape.samples:
+            raise ValueError("the waveform does not match its shape")
+
+    @property
+    def waveform(self) -> NDArray[np.float32]:
+        """A (channels, samples) view of the data."""
+        return np.frombuffer(self.data, "<f4").reshape(len(self.shape.channels), -1)

@@ -1,0 +1,107 @@
+"""The container of data sets and bundles: a zip file with a versioned JSON manifest."""
+
+import io
+import os
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+
+from edgelife.errors import UserError
+
+Manifest = TypeVar("Manifest")
+
+_MANIFEST = "manifest.json"
+
+
+class _Envelope(msgspec.Struct):
+    format: str
+    version: int
+    sha256: dict[str, str]
+    content: msgspec.Raw
+
+
+@dataclass(frozen=True)
+class Container(Generic[Manifest]):
+    kind: str
+    version: int
+    manifest: type[Manifest]
+    max_bytes: int
+
+    def pack(self, manifest: Manifest, files: Mapping[str, bytes]) -> bytes:
+        """The same content always gives the same bytes."""
+        content = msgspec.json.encode(manifest)
+        sums = _checksums({_MANIFEST: content, **files})
+        envelope = _Envelope(f"edgelife {self.kind}", self.version, sums, msgspec.Raw(content))
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            for name, data in {_MANIFEST: msgspec.json.encode(envelope), **files}.items():
+                archive.writestr(zipfile.ZipInfo(name), data)
+        return packed.getvalue()
+
+    def unpack(self, packed: bytes, origin: str) -> tuple[Manifest, dict[str, bytes]]:
+        """Raises UserError, naming `origin`, unless `packed` is whole and of this kind."""
+        try:
+            with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+                if sum(entry.file_size for entry in archive.infolist()) > self.max_bytes:
+                    raise UserError(f"{origin}: a {self.kind} may hold {self.max_bytes} bytes")
+                files = {name: archive.read(name) for name in archive.namelist()}
+            envelope = msgspec.json.decode(files.pop(_MANIFEST), type=_Envelope)
+            self._check(envelope, files, origin)
+            return msgspec.json.decode(envelope.content, type=self.manifest), files
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            KeyError,
+            ValueError,
+            RuntimeError,
+        ) as error:
+            raise UserError(f"{origin} is not a whole edgelife {self.kind}: {error}") from error
+
+    def read(self, path: Path) -> bytes:
+        try:
+            return path.read_bytes()
+        except OSError as error:
+            raise UserError(f"cannot read the {self.kind} {path}: {error.strerror}") from error
+
+    def check_target(self, path: Path) -> None:
+        """Refuses a path that holds anything but an earlier file of this kind."""
+        if path.exists():
+            try:
+                self.unpack(self.read(path), str(path))
+            except UserError as error:
+                raise UserError(
+                    f"{path} exists and is no {self.kind}; choose another name"
+                ) from error
+
+    def write(self, path: Path, packed: bytes) -> None:
+        """A reader sees the old file or the new one, never a part."""
+        self.check_target(path)
+        draft = path.with_name(f".{path.name}.{os.getpid()}")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(packed)
+            draft.replace(path)
+        except OSError as error:
+            raise UserError(f"cannot write {path}: {error.strerror}") from error
+
+    def _check(self, envelope: _Envelope, files: Mapping[str, bytes], origin: str) -> None:
+        if envelope.format != f"edgelife {self.kind}":
+            raise UserError(f"{origin} is an {envelope.format}, but a {self.kind} is needed here")
+        if envelope.version > self.version:
+            raise UserError(
+                f"{origin} is a version {envelope.version} {self.kind}, but this release reads "
+                f"up to version {self.version}; upgrade edgelife"
+            )
+        if envelope.sha256 != _checksums({_MANIFEST: bytes(envelope.content), **files}):
+            raise UserError(f"{origin} was changed after it was written: its checksums differ")
+
+
+def _checksums(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: sha256(data).hexdigest() for name, data in files.items()}

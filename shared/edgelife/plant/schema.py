@@ -1,0 +1,124 @@
+"""The plant, its machines and their tools."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, model_validator
+
+from edgelife.messages.signals import MAX_CHANNELS
+from edgelife.plant.board import Board
+from edgelife.plant.history import History
+from edgelife.plant.hosting import Kafka, Metrics
+from edgelife.plant.signals import Channel, Passes
+from edgelife.plant.simulator import SimulatorSource
+from edgelife.plant.sources import Control, NiSource, Recorder
+from edgelife.plant.values import (
+    DurationS,
+    Identifier,
+    Label,
+    LocalPath,
+    Location,
+    Section,
+    SizeBytes,
+    WearUm,
+)
+
+MAX_MACHINES = 5000
+MAX_TOOLS = 256
+UNKNOWN_TOOL = "unknown"
+
+# Lead times for a tool that sets none, as shares of the edge's whole expected life.
+CHANGE_SOON_SHARE = 0.15
+CHANGE_NOW_SHARE = 0.03
+
+
+class Tool(Section):
+    type: Label | None = None
+    """Tools of one type, on any machine, do the same work and are trained on together."""
+    limit_um: WearUm | None = Field(None, alias="limit")
+    life_s: DurationS | None = Field(None, alias="life")
+    """Today's fixed count, as cutting time..."""
+    life_parts: int | None = Field(None, gt=0)
+    """...or as parts."""
+    load_rise: float = Field(0.4, gt=0)
+    """How far the load has risen above an edge's first cuts when it is worn out."""
+    model: Identifier | None = None
+    change_soon_s: DurationS | None = Field(None, alias="change_soon")
+    change_now_s: DurationS | None = Field(None, alias="change_now")
+
+    @model_validator(mode="after")
+    def _warns_first(self) -> Self:
+        if self.change_soon_s and self.change_now_s and self.change_soon_s < self.change_now_s:
+            raise ValueError("change_soon must be a longer time than change_now")
+        return self
+
+
+_UNLISTED = Tool.model_validate({})
+
+
+class Machine(Section):
+    source: SimulatorSource | NiSource | None = Field(None, discriminator="kind")
+    control: Control | None = None
+    record: Recorder | None = None
+    channels: dict[Label, Channel] = Field({}, max_length=MAX_CHANNELS)
+    """If none is listed, whatever arrives is used. The first one's clock sets the windows."""
+    load: Label | None = None
+    """The channel that best shows how hard the edge works."""
+    window_s: DurationS = Field(1.0, alias="window")
+    hop_s: DurationS | None = Field(None, alias="hop")
+    passes: Passes | None = None
+    tools: dict[Label, Tool] = Field({}, max_length=MAX_TOOLS)
+    """With one tool listed, and nothing to report a tool, that one is always in use."""
+    silent_after_s: DurationS = Field(60.0, alias="silent_after")
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.load and self.channels and self.load not in self.channels:
+            raise ValueError(f"the load channel {self.load!r} is not among the channels")
+        if len(self._tool_names) < len(self.tools):
+            raise ValueError("two tools have the same number; T4, t04 and 4 are one tool")
+        return self
+
+    @property
+    def live(self) -> bool:
+        """A machine with nothing to acquire from is there to have recordings replayed on it."""
+        return self.source is not None or self.control is not None
+
+    def tool_name(self, reported: str) -> str:
+        """The plant file's name for a tool that a control or a person names."""
+        if not reported:
+            return next(iter(self.tools)) if len(self.tools) == 1 else UNKNOWN_TOOL
+        if reported in self.tools:
+            return reported
+        number, slash, sister = reported.partition("/")
+        return self._tool_names.get(_tool_key(number), number) + slash + sister
+
+    def tool(self, name: str) -> Tool:
+        """Sister tools share their number's settings. An unlisted tool is still timed."""
+        return self.tools.get(name) or self.tools.get(name.partition("/")[0], _UNLISTED)
+
+    @cached_property
+    def _tool_names(self) -> dict[str, str]:
+        return {_tool_key(name): name for name in self.tools}
+
+
+def _tool_key(name: str) -> str:
+    return re.sub(r"^t?0*(?=\d+$)", "", name.strip().casefold())
+
+
+class Plant(Section):
+    version: Literal[1] = 1
+    name: Identifier = "plant"
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    state: LocalPath = Field(Path("edgelife-state"), validate_default=True)
+    spool_bytes: SizeBytes = Field(2 * 10**9, alias="spool")
+    models: Location = Field("models", validate_default=True)
+    """The registry."""
+    kafka: Kafka | None = None
+    metrics: Metrics = Metrics.model_validate({})
+    history: History = History.model_validate({})
+    board: Board = Board.model_validate({})
+    machines: dict[Identifier, Machine] = Field(min_length=1, max_length=MAX_MACHINES)

@@ -1,0 +1,73 @@
+"""What a host asks of a stage, and the parts of that which all stages share."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Generic, Protocol, TypeVar
+
+import msgspec
+
+from edgelife import wire
+from edgelife.errors import UserError
+from edgelife.messages import DeadLetter, Record
+from edgelife.topics import Topic
+
+State = TypeVar("State")
+
+
+class Stage(Protocol):
+    """Records in, records out. It has no I/O, clock or randomness of its own.
+
+    What comes out for a machine depends only on that machine's records and their order, never on
+    how they were batched or when a snapshot was taken. A host relies on that: after a crash it
+    restores a snapshot and feeds the log again, and readers drop the repeats by their numbers.
+    """
+
+    name: ClassVar[str]
+    reads: ClassVar[Topic]
+    writes: ClassVar[tuple[Topic, ...]]
+
+    def process(self, records: Sequence[Record]) -> list[Record]:
+        """Never raises for a bad record: it answers with `reject`, and changes no state."""
+
+    def snapshot(self, machine: str) -> bytes | None:
+        """The machine's state, without raw samples; None if it has none."""
+
+    def restore(self, machine: str, snapshot: bytes | None) -> None:
+        """Replaces the machine's state. None forgets the machine."""
+
+    def oldest_needed(self, machine: str) -> int | None:
+        """The `seq` of the oldest input that is held in memory but left out of the snapshot.
+
+        After a restore, the stage is given the machine's records again from that one on.
+        """
+
+
+def reject(stage: Stage, record: Record, reason: str) -> DeadLetter:
+    return DeadLetter(
+        record.machine,
+        record.seq,
+        record.time_ns,
+        stage.name,
+        stage.reads.name,
+        reason,
+        wire.encode(record),
+    )
+
+
+class SnapshotFormat(Generic[State]):
+    """One stage's state as bytes: a version byte and MessagePack."""
+
+    def __init__(self, stage: str, state: type[State], version: int) -> None:
+        self._stage = stage
+        self._decoder = msgspec.msgpack.Decoder(state)
+        self._version = version
+
+    def encode(self, state: State) -> bytes:
+        return bytes([self._version]) + msgspec.msgpack.encode(state)
+
+    def decode(self, snapshot: bytes) -> State:
+        if snapshot[0] > self._version:
+            raise UserError(
+                f"the {self._stage} stage's saved state has version {snapshot[0]}, but this "
+                f"release reads up to version {self._version}; upgrade edgelife"
+            )
+        return self._decoder.decode(snapshot[1:])

@@ -1,0 +1,46 @@
+"""Every topic, with what it carries and how the broker keeps it. All are keyed by machine."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from edgelife import messages as m
+
+MAX_MESSAGE_BYTES = 4 * 2**20
+_HOUR_S = 3600
+_DAY_S = 24 * _HOUR_S
+
+
+@dataclass(frozen=True, eq=False)
+class Topic:
+    name: str
+    carries: tuple[type[m.Record], ...]
+    keep_s: int | None
+    """None keeps the latest value of each key for ever."""
+
+    @property
+    def settings(self) -> dict[str, str]:
+        size = {"max.message.bytes": str(MAX_MESSAGE_BYTES + 2**16)}
+        if self.keep_s is None:
+            # Small segments get compacted early, so that reading the whole topic stays quick.
+            return size | {"cleanup.policy": "compact", "segment.bytes": str(8 * 2**20)}
+        return size | {
+            "cleanup.policy": "delete",
+            "retention.ms": str(self.keep_s * 1000),
+            "segment.ms": str(self.keep_s * 1000 // 4),
+        }
+
+
+SIGNALS = Topic("signals", (m.Block, m.Context, m.Gap, m.Watermark, m.NewEdge), _HOUR_S)
+WINDOWS = Topic("windows", (m.Window, m.Pass, m.Gap, m.Tick, *get_args(m.AnyCommand)), 7 * _DAY_S)
+PREDICTIONS = Topic("predictions", (m.Prediction, m.Outcome, m.Tick), 7 * _DAY_S)
+ESTIMATES = Topic("estimates", (m.Estimate,), 7 * _DAY_S)
+STATUS = Topic("status", (m.Status,), None)
+EVENTS = Topic("events", (m.Event,), 90 * _DAY_S)
+DEAD_LETTERS = Topic("dead-letters", (m.DeadLetter,), 30 * _DAY_S)
+
+STATE = {stage: Topic(f"state.{stage}", (), None) for stage in ("features", "inference", "rul")}
+
+TOPICS = {
+    topic.name: topic
+    for topic in (SIGNALS, WINDOWS, PREDICTIONS, ESTIMATES, STATUS, EVENTS, DEAD_LETTERS)
+} | {topic.name: topic for topic in STATE.values()}
