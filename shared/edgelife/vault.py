@@ -1,0 +1,81 @@
+"""Files that are written once and never changed, in a folder or at any fsspec URL."""
+
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import fsspec
+
+from edgelife.errors import OutageError, UserError
+
+
+class Vault:
+    """Every method may block, and raises OutageError while the store is away or refuses."""
+
+    def __init__(self, location: str) -> None:
+        self.location = re.sub(r"(?<=://)[^/]*@", "", location)
+        """For messages, so without any user and password."""
+        try:
+            # Another computer may add a file at any time, so no listing can be kept.
+            self._files, self._root = (
+                fsspec.url_to_fs(location, use_listings_cache=False)
+                if "://" in location
+                else (fsspec.filesystem("file"), str(Path(location).absolute()))
+            )
+        except (ImportError, ValueError) as error:
+            raise UserError(f"cannot open {self.location}: {error}") from error
+
+    def names(self, folder: str) -> list[str]:
+        with self._reaching():
+            try:
+                paths = self._files.ls(f"{self._root}/{folder}".rstrip("/"), detail=False)
+            except FileNotFoundError:
+                return []
+        return [path.rstrip("/").rpartition("/")[2] for path in paths]
+
+    def read(self, name: str) -> bytes | None:
+        with self._reaching():
+            try:
+                return bytes(self._files.cat_file(f"{self._root}/{name}"))
+            except FileNotFoundError:
+                return None
+
+    def create(self, name: str, data: bytes) -> bool:
+        """The file appears whole or not at all. False, with nothing changed, if it is there."""
+        path = f"{self._root}/{name}"
+        with self._reaching():
+            try:
+                if "local" in self._files.protocol:
+                    _link_whole(Path(path), data)
+                else:
+                    self._files.pipe_file(path, data, mode="create")
+            except FileExistsError:
+                return False
+        return True
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Each store's client has exceptions of its own.
+            raise OutageError(f"cannot use {self.location}: {error}") from error
+
+
+def _link_whole(path: Path, data: bytes) -> None:
+    """Unlike a rename, a link fails if its name is taken."""
+    draft = path.with_name(f".draft-{secrets.token_hex(8)}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except FileExistsError as error:
+        raise NotADirectoryError(f"{path.parent} is not a folder") from error
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        path.hardlink_to(draft)
+    finally:
+        draft.unlink(missing_ok=True)
