@@ -9,6 +9,7 @@ import typer
 from edgelife.errors import UserError
 
 COMMAND_MODULES: list[str] = [
+    "importing",
 ]
 
 EXTRA_WITH = {

@@ -1,0 +1,114 @@
+"""`edgelife import`: from tables, recordings and the public sets to a data set."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from edgelife.errors import UserError
+
+if TYPE_CHECKING:
+    from edgelife.dataset import Dataset
+
+app = typer.Typer()
+kinds = typer.Typer(no_args_is_help=True, help="Make a data set to train on.")
+app.add_typer(kinds, name="import")
+
+Out = Annotated[Path, typer.Option(metavar="DATASET", help="The data set to write.")]
+
+
+def _column(what: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar="COL", help=what)
+    return option
+
+
+@kinds.command()
+def table(
+    file: Path,
+    life: Annotated[str, _column("Names the edge that each row belongs to.")],
+    out: Out,
+    wear: Annotated[str | None, _column("Flank wear; empty where it was not measured.")] = None,
+    wear_unit: Annotated[
+        Literal["um", "mm"] | None,
+        typer.Option(case_sensitive=False, help="Needed unless the header gives it."),
+    ] = None,
+    step: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Cutting time per row; 1 by default.")
+    ] = None,
+    age: Annotated[str | None, _column("Cutting time at the end of each row.")] = None,
+    failed: Annotated[str | None, _column("1 where the edge was used up.")] = None,
+    ignore: Annotated[list[str] | None, _column("Not an input. Repeat for more.")] = None,
+    condition: Annotated[list[str] | None, _column("A setting, such as feed. Repeatable.")] = None,
+) -> None:
+    """Any table of per-window features, with rows in time order within a life."""
+    from edgelife_training.importing.table import import_table
+
+    if step is not None and age:
+        raise UserError("--step and --age both say how old the edge is; give only one")
+    _write(
+        out,
+        partial(
+            import_table,
+            file,
+            life=life,
+            wear=wear,
+            wear_unit=wear_unit,
+            step_s=1.0 if step is None else step,
+            age=age,
+            failed=failed,
+            ignore=ignore or (),
+            conditions=condition or (),
+        ),
+    )
+
+
+@kinds.command()
+def vicomtech(
+    source: Annotated[
+        str, typer.Argument(help='The table, its folder, a mirror\'s URL, or "download".')
+    ],
+    out: Out,
+) -> None:
+    """Vicomtech's turning set."""
+    from edgelife_training.importing.vicomtech import URL, download_vicomtech, import_vicomtech
+
+    if source == "download" or "://" in source:
+        _write(out, partial(download_vicomtech, source if "://" in source else URL))
+    else:
+        _write(out, partial(import_vicomtech, Path(source)))
+
+
+@kinds.command()
+def phm2010(source: Path, out: Out) -> None:
+    """The PHM 2010 milling set: its original folders, or a table of features for each cut."""
+    from edgelife_training.importing.phm2010 import import_phm2010
+
+    _write(out, partial(import_phm2010, source))
+
+
+def _write(out: Path, make: "Callable[[], Dataset]") -> None:
+    """Checks the target before the long work, and says what was taken for what."""
+    from edgelife.dataset import DATASET, save_dataset
+    from edgelife.units import spoken_duration
+
+    DATASET.check_target(out)
+    dataset = make()
+    save_dataset(dataset, out)
+    about = dataset.about
+    for life in dataset.lives:
+        wear_um = life.wear_um[life.measured]
+        facts = [f"{len(life.age_s)} rows", f"{spoken_duration(life.age_s[-1])} of cutting"]
+        facts += [f"{len(wear_um)} wear readings up to {max(wear_um):g} µm"] if len(wear_um) else []
+        facts += ["failed"] if life.failed else []
+        print(f"life {life.name}: {', '.join(facts)}")
+    for heading, names in [
+        ("inputs", [name for name in about.columns if name not in about.conditions]),
+        ("conditions", about.conditions),
+        ("channels that clip", about.clipped),
+        ("data", [about.credit] if about.credit else []),
+    ]:
+        if names:
+            print(f"{heading}: {', '.join(names)}")
+    print(f"wrote {len(dataset.lives)} lives to {out}")

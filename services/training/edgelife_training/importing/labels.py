@@ -1,0 +1,116 @@
+"""What a sheet says of each life: which rows are its, how old and how worn it was, how it ended."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelife import units
+from edgelife.errors import UserError
+from edgelife.tables import Table
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.int64]
+
+_STRAIGHT_UM = 0.005
+"""Far finer than a microscope, yet coarser than the rounding of an interpolated column."""
+
+
+def rows_by_life(table: Table, column: str) -> dict[str, Rows]:
+    """Lives in the order in which they first appear. `t1` is `T1`, and `3.0` is `3`."""
+    names: dict[str, str] = {}
+    rows: dict[str, list[int]] = {}
+    for row, cell in enumerate(table.texts(column)):
+        if not cell:
+            raise table.mistake(row, column, "should name a life; fill it in on every row")
+        if cell not in names:
+            name = re.sub(r"^(\d+)[.,]0$", r"\1", " ".join(cell.split()))
+            names[cell] = names.setdefault(name.casefold(), name)
+        rows.setdefault(names[cell], []).append(row)
+    return {name: np.array(own) for name, own in rows.items()}
+
+
+def read_wear_um(table: Table, column: str, unit: str | None = None) -> Floats:
+    """The unit comes from `unit` or from the header, and the two must agree."""
+    column = table.require(column)
+    written = re.search(r"(?:^|[\W_])([muμ]m)\W*$", f"{column} {table.unit(column)}".casefold())
+    scales = {1000.0 if each == "mm" else 1.0 for each in (unit, written and written[1]) if each}
+    if len(scales) != 1:
+        raise UserError(
+            f'{table.path}: the header of "{column}" gives another unit than {unit}; correct either'
+            if scales
+            else f'{table.path}: "{column}" has no unit; give --wear-unit um or --wear-unit mm'
+        )
+    wear_um = np.round(table.numbers(column) * scales.pop(), 9)
+    if np.isnan(wear_um).all():
+        raise UserError(f'{table.path}: the column "{column}" is empty; enter the measured wear')
+    if np.nanmin(wear_um) < 0:
+        raise table.mistake(int(np.nanargmin(wear_um)), column, "is negative; correct or clear it")
+    try:
+        units.plausible_wear_um(float(np.nanmax(wear_um)))
+    except ValueError as doubt:
+        row = int(np.nanargmax(wear_um))
+        raise table.mistake(row, column, f"is the greatest wear, but {doubt}") from None
+    return wear_um
+
+
+def read_age_s(table: Table, column: str, lives: dict[str, Rows]) -> Floats:
+    """Seconds, unless the header gives another unit. Ages rise within a life; some may be NaN."""
+    suffix = re.search(r"(?i)[ _](ms|min|h)$", table.require(column))
+    unit = table.unit(column) or (suffix[1] if suffix else "s")
+    try:
+        age_s = table.numbers(column) * units.duration_s(f"1 {unit}")
+    except ValueError:
+        raise UserError(
+            f'{table.path}: "{column}" is in {unit}, but an age must be in s, min or h'
+        ) from None
+    for row in np.flatnonzero((age_s < 0) | (age_s > 1e9)):
+        raise table.mistake(row, column, "cannot be an age; give the edge's cutting time so far")
+    for name, rows in lives.items():
+        stated = rows[~np.isnan(age_s[rows])]
+        for row in stated[1:][np.diff(age_s[stated]) <= 0]:
+            problem = f'is no later than the row before it in life "{name}"; sort the rows by age'
+            raise table.mistake(row, column, problem)
+    return age_s
+
+
+def read_failures(table: Table, column: str, lives: dict[str, Rows]) -> dict[str, int]:
+    """For each life that failed, how many of its rows came up to the failure.
+
+    A life's first yes is its end, except that a yes on its first row speaks of the whole life.
+    """
+    flags = table.flags(column)
+    ends = {}
+    for name, rows in lives.items():
+        own = [flags[row] for row in rows]
+        if True in own:
+            first = own.index(True)
+            if False in own[first:]:
+                row = rows[own.index(False, first)]
+                problem = f'follows the failure of life "{name}"; give a new edge a new name'
+                raise table.mistake(row, column, problem)
+            ends[name] = first + 1 if first else len(rows)
+    return ends
+
+
+def interpolate_wear(age_s: Floats, wear_um: Floats) -> Floats:
+    """Fills the NaN between measurements. Before the first and after the last, nothing is known."""
+    known = ~np.isnan(wear_um)
+    if not known.any():
+        return wear_um
+    filled: Floats = np.interp(age_s, age_s[known], wear_um[known], left=np.nan, right=np.nan)
+    return filled
+
+
+def which_were_measured(wear_um: Floats) -> NDArray[np.bool_]:
+    """The filled cells, or only the corners of a curve that its author has interpolated.
+
+    An interpolated value knows the next measurement, so it must never pass for an inspection.
+    """
+    straight = np.abs(np.diff(wear_um, 2)) < _STRAIGHT_UM
+    if len(straight) < 10 or straight.mean() < 2 / 3:
+        return ~np.isnan(wear_um)
+    corners = ~np.pad(straight, 1) & ~np.isnan(wear_um)
+    # Where readings are whole micrometres, the other corners are steps or the ends of the table.
+    whole: NDArray[np.bool_] = corners & (np.abs(wear_um - np.round(wear_um)) < 1e-6)
+    return whole if 2 * whole.sum() > corners.sum() else corners

@@ -1,0 +1,102 @@
+"""Any table of per-window features, with the rows of each life in time order."""
+
+import logging
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from edgelife.columns import MAX_COLUMNS
+from edgelife.dataset import Dataset, Description, Life
+from edgelife.errors import UserError
+from edgelife.tables import Table, read_table
+from edgelife_training.importing import labels
+from edgelife_training.importing.labels import Floats, Rows
+from edgelife_training.importing.leaks import refuse_hindsight
+
+log = logging.getLogger(__name__)
+
+
+def import_table(
+    path: Path,
+    *,
+    life: str,
+    wear: str | None = None,
+    wear_unit: str | None = None,
+    step_s: float = 1.0,
+    age: str | None = None,
+    failed: str | None = None,
+    ignore: Sequence[str] = (),
+    conditions: Sequence[str] = (),
+) -> Dataset:
+    """Every other column of numbers is an input. Raises UserError.
+
+    With neither `wear` nor `failed`, each life is taken to have run to its end.
+    """
+    table = read_table(path)
+    lives = labels.rows_by_life(table, life)
+    age_s = _stated_ages(table, age, lives) if age else _counted_ages(step_s, lives)
+    wear_um = labels.read_wear_um(table, wear, wear_unit) if wear else np.full(len(table), np.nan)
+    ends = labels.read_failures(table, failed, lives) if failed else {}
+    if not wear and not failed:
+        log.info("with neither --wear nor --failed, every life counts as used up at its last row")
+        ends = {name: len(rows) for name, rows in lives.items()}
+
+    others = {table.require(name) for name in (life, wear, age, failed, *ignore) if name}
+    inputs = _read_inputs(table, [name for name in table.columns if name not in others])
+    for name, column in inputs.items():
+        cure = f'leave it out with --ignore "{name}"'
+        refuse_hindsight(table, name, column, age_s, lives.values(), cure)
+        if re.search(r"(?i)wear|^vb", name):
+            log.warning('"%s" is now an input; if it is measured wear, %s', name, cure)
+    values = np.stack(list(inputs.values()), axis=1, dtype=np.float32)
+
+    def as_life(name: str, rows: Rows) -> Life:
+        if len(after := rows[ends.get(name, len(rows)) :]):
+            log.warning("life %s: left out %d rows after its failure", name, len(after))
+            rows = rows[: -len(after)]
+        filled_um = labels.interpolate_wear(age_s[rows], wear_um[rows])
+        measured = labels.which_were_measured(wear_um[rows])
+        return Life(name, age_s[rows], values[rows], filled_um, measured, failed=name in ends)
+
+    settings = set(map(table.require, conditions))
+    about = Description(
+        columns=tuple(inputs), conditions=tuple(name for name in inputs if name in settings)
+    )
+    return Dataset(about, tuple(as_life(name, rows) for name, rows in lives.items()))
+
+
+def _stated_ages(table: Table, column: str, lives: dict[str, Rows]) -> Floats:
+    age_s = labels.read_age_s(table, column, lives)
+    for row in np.flatnonzero(np.isnan(age_s)):
+        raise table.mistake(row, column, "should hold the age; fill it in, or use --step")
+    return age_s
+
+
+def _counted_ages(step_s: float, lives: dict[str, Rows]) -> Floats:
+    if not 0 < step_s < math.inf:
+        raise UserError(f"--step is {step_s:g}; give the seconds of cutting in each row")
+    age_s = np.empty(sum(map(len, lives.values())))
+    for rows in lives.values():
+        age_s[rows] = step_s * np.arange(1, len(rows) + 1)
+    return age_s
+
+
+def _read_inputs(table: Table, candidates: Sequence[str]) -> dict[str, Floats]:
+    inputs = {name: table.numbers(name) for name in candidates if table.holds_numbers(name)}
+    # A data frame saved with its index has an unnamed first column that only numbers the rows.
+    if "ch0" in inputs and (np.diff(inputs["ch0"]) == 1).all():
+        del inputs["ch0"]
+    if left_out := [name for name in candidates if name not in inputs]:
+        log.info("left out, since they hold no measurements: %s", ", ".join(left_out))
+    if not 0 < len(inputs) <= MAX_COLUMNS:
+        raise UserError(
+            f"{table.path} has {len(inputs)} columns of numbers to take as inputs; "
+            f"it needs from 1 to {MAX_COLUMNS}"
+        )
+    for name, column in inputs.items():
+        for row in np.flatnonzero(np.abs(column) > np.finfo(np.float32).max):
+            raise table.mistake(row, name, "is too large to be a measurement; clear it")
+    return inputs
