@@ -74,6 +74,11 @@ class RowInputs(Struct, frozen=True, tag="rows"):
         recent = np.where(np.isfinite(recent), recent, baseline[:, None])
         return {"recent": recent, "baseline": baseline, "age_s": np.asarray(age_s, np.float32)}
 
+    def typical(self, batch: int) -> Feed:
+        """A feed of average rows."""
+        rows = np.tile(np.array(self.scaling.mean, np.float32), (batch, self.steps, 1))
+        return self.feed(rows, rows[:, 0], np.ones(batch))
+
     def feed_life(self, rows: Floats, age_s: ArrayLike) -> Feed:
         """The feed at each of a life's rows, which are (n, these columns), as if served live."""
         now = np.arange(len(rows))
@@ -97,6 +102,11 @@ class PassInputs(Struct, frozen=True, tag="passes"):
             "waveform": np.ascontiguousarray(scaled.swapaxes(1, 2)),
             "age_s": np.asarray(age_s, np.float32),
         }
+
+    def typical(self, batch: int) -> Feed:
+        """A feed of average waveforms."""
+        size = (batch, len(self.shape.channels), self.shape.samples)
+        return self.feed(np.full(size, np.nan, np.float32), np.ones(batch))
 
 
 def first_cuts_mean(rows: Floats | Sequence[Floats]) -> Floats:

@@ -53,6 +53,8 @@ class Prediction(Record, frozen=True):
     """Sent with an edge's first prediction under each model."""
     refusal: str = ""
     """Why a model that was about to take over was turned down."""
+    withheld: bool = False
+    """The model would have spoken, but for the `caveat`."""
 
     @property
     def age_s(self) -> float:

@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 SECOND_NS = 1_000_000_000
+TICK_S = 3.0
 
 Name = Annotated[str, Meta(max_length=200)]
 Count = Annotated[int, Meta(ge=0, lt=2**62)]

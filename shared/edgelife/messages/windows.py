@@ -56,7 +56,7 @@ class PassShape(Value, frozen=True):
 
 
 class Pass(Record, frozen=True):
-    """The steady part of one cut, at a fixed length. It follows the cut's windows; it adds no age."""
+    """The steady part of one cut, at a fixed length. It follows its windows and adds no age."""
 
     start_ns: Count
     tool: Name

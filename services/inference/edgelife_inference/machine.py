@@ -1,0 +1,145 @@
+"""All that inference knows of one machine, and what each record in its log does to that."""
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from edgelife.messages import (
+    Activate,
+    AnyCommand,
+    Gap,
+    Inspection,
+    NewEdge,
+    Outcome,
+    Pass,
+    Prediction,
+    Undo,
+    Window,
+)
+from edgelife.plant import Machine
+from edgelife.plant.schema import MAX_TOOLS, UNKNOWN_TOOL
+from edgelife_inference.fitness import misfit
+from edgelife_inference.ledger import Ledger, RefusedError
+from edgelife_inference.serving import Models, Question, Serving
+
+_REMEMBERED_COMMANDS = 1000
+
+
+class ToolState(Struct):
+    ledger: Ledger
+    serving: Serving = field(default_factory=Serving)
+    introduced: str = ""
+    """The model whose prior the rul stage has been sent for this edge."""
+    refused: str = ""
+    """The last model whose refusal has been reported."""
+
+
+class MachineState(Struct):
+    seq: int = 0
+    high_water: int = 0
+    command_ids: list[str] = []
+    labels: dict[str, str] = {}
+    """The version of each model name that the log has asked for."""
+    tools: dict[str, ToolState] = {}
+
+    def stamp(
+        self, observed: Window | Pass | Gap, machine: Machine, models: Models, seq: int
+    ) -> tuple[Prediction, Question | None]:
+        """Raises RefusedError, with nothing changed, if the machine has too many tools."""
+        name = machine.tool_name(observed.tool)
+        tool = self.tools.get(name) or self._add_tool(name)
+        edge = tool.ledger.in_use(observed.start_ns)
+        if not isinstance(observed, Pass):
+            tool.ledger.odometer.advance(observed.time_ns, observed.cut_s)
+        if isinstance(observed, Window) and observed.time_ns < edge.started_ns and machine.live:
+            # It was spooled while the edge was changed: its age errs safe, but its load would not.
+            observed = replace(observed, steady=False, load=None)
+
+        refusal = self._seat_wanted_model(tool, machine, models)
+        answer = tool.serving.show(observed, models)
+        question, verdict = (
+            (answer, answer.verdict) if isinstance(answer, Question) else (None, answer)
+        )
+        speaker, successor = tool.serving.speaker, tool.serving.successor
+        newest = successor or speaker
+        if newest and newest.lacking and tool.refused != newest.label:
+            tool.refused, refusal = newest.label, f"{newest.label}: {newest.lacking}"
+
+        label, caveat, prior = speaker.label if speaker else "", verdict.caveat, None
+        if label and (model := models.get(label)):
+            caveat = caveat or model.manifest.note
+            if tool.introduced != label:
+                tool.introduced, prior = label, model.manifest.prior
+        prediction = Prediction(
+            observed.machine,
+            seq,
+            observed.time_ns,
+            observed,
+            edge,
+            tool.ledger.odometer.reading_s,
+            label,
+            caveat=caveat,
+            prior=prior,
+            refusal=refusal,
+            withheld=verdict.withheld,
+        )
+        return prediction, question
+
+    def obey(self, command: AnyCommand, machine: Machine, seq: int) -> Outcome:
+        self.command_ids = [*self.command_ids[1 - _REMEMBERED_COMMANDS :], command.id]
+        outcome = Outcome(command.machine, seq, command.time_ns, command)
+        if isinstance(command, Activate) and not command.refusal:
+            self.labels[command.model] = f"{command.model}/{command.version}"
+        if not isinstance(command, NewEdge | Undo | Inspection):
+            return outcome
+        try:
+            tool = self._named_tool(command.tool, machine)
+            if isinstance(command, Inspection):
+                edge, reading_s = tool.ledger.place(command)
+                return replace(outcome, edges=(edge,), odometer_s=reading_s)
+            if isinstance(command, NewEdge):
+                edges = tool.ledger.renew(command)
+                tool.serving.renew()
+            else:
+                edges = tool.ledger.undo(command)
+                tool.serving.undo()
+        except RefusedError as refusal:
+            return replace(outcome, refusal=str(refusal))
+        tool.introduced = ""
+        return replace(outcome, edges=edges, odometer_s=tool.ledger.odometer.reading_s)
+
+    def _add_tool(self, name: str) -> ToolState:
+        if len(self.tools) >= MAX_TOOLS:
+            raise RefusedError(f"a machine may have at most {MAX_TOOLS} tools")
+        self.tools[name] = ToolState(Ledger(name))
+        return self.tools[name]
+
+    def _named_tool(self, given: str, machine: Machine) -> ToolState:
+        """A slip of the finger must not start a life on a tool that does not exist."""
+        name = machine.tool_name(given)
+        sisters = [each for each in self.tools if each.startswith(f"{name}/")]
+        if name in self.tools or len(sisters) == 1:
+            return self.tools.get(name) or self.tools[sisters[0]]
+        if sisters:
+            raise RefusedError(f"{name} has sister tools; name one of {', '.join(sisters)}")
+        if machine.tools and name.partition("/")[0] not in machine.tools:
+            known = ", ".join(sorted({*machine.tools, *self.tools}))
+            problem = "name the tool" if name == UNKNOWN_TOOL else f"there is no tool {given}"
+            raise RefusedError(f"{problem}; this machine has {known}")
+        return self._add_tool(name)
+
+    def _seat_wanted_model(self, tool: ToolState, machine: Machine, models: Models) -> str:
+        """Returns the reason, once, if the model that the tool should have does not fit it."""
+        settings = machine.tool(tool.ledger.tool)
+        serving = tool.serving
+        if settings.model is None:
+            serving.speaker, serving.successor, serving.wanted = None, None, ""
+            return ""
+        label = self.labels.get(settings.model) or models.active(settings.model)
+        if label is None or label == serving.wanted or not (model := models.get(label)):
+            return ""
+        self.labels[settings.model] = serving.wanted = label
+        serving.successor = None
+        if reason := misfit(model.manifest, machine, settings):
+            return f"{label}: {reason}"
+        serving.seat(label, models)
+        return ""

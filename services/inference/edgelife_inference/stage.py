@@ -1,0 +1,96 @@
+"""The inference stage: merges each machine's log, and runs the models across machines."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, cast
+
+from edgelife.messages import (
+    AnyCommand,
+    Command,
+    Gap,
+    Pass,
+    Prediction,
+    Record,
+    Tick,
+    Window,
+    next_seq,
+)
+from edgelife.plant import Plant
+from edgelife.stage import SnapshotFormat, reject
+from edgelife.topics import PREDICTIONS, WINDOWS, Topic
+from edgelife_inference.batching import answer
+from edgelife_inference.ledger import RefusedError
+from edgelife_inference.machine import MachineState
+from edgelife_inference.model import Model
+from edgelife_inference.serving import Models, Question
+
+_SNAPSHOT = SnapshotFormat("inference", MachineState, version=1)
+
+
+class InferenceStage:
+    """Gives exactly one output for each new input, so its numbering never depends on a model."""
+
+    name: ClassVar[str] = "inference"
+    reads: ClassVar[Topic] = WINDOWS
+    writes: ClassVar[tuple[Topic, ...]] = (PREDICTIONS,)
+
+    def __init__(self, plant: Plant, models: Models) -> None:
+        self._plant = plant
+        self._models = models
+        self._states: defaultdict[str, MachineState] = defaultdict(MachineState)
+
+    def process(self, records: Sequence[Record]) -> list[Record]:
+        outputs: list[Record] = []
+        waiting: defaultdict[Model, dict[int, tuple[Prediction, Question]]] = defaultdict(dict)
+        for record in records:
+            try:
+                output, question = self._take(record)
+            except RefusedError as refusal:
+                output, question = reject(self, record, str(refusal)), None
+            if question:
+                waiting[question.model][len(outputs)] = cast(Prediction, output), question
+            if output:
+                outputs.append(output)
+        for model, asked in waiting.items():
+            for place, prediction in zip(asked, answer(model, list(asked.values())), strict=True):
+                outputs[place] = prediction
+        return outputs
+
+    def snapshot(self, machine: str) -> bytes | None:
+        state = self._states.get(machine)
+        return _SNAPSHOT.encode(state) if state else None
+
+    def restore(self, machine: str, snapshot: bytes | None) -> None:
+        self._states.pop(machine, None)
+        if snapshot:
+            self._states[machine] = _SNAPSHOT.decode(snapshot)
+
+    def oldest_needed(self, machine: str) -> int | None:
+        return None
+
+    def labels(self, machine: str) -> Mapping[str, str]:
+        """The version of each model name that the machine's log has asked for so far."""
+        state = self._states.get(machine)
+        return state.labels if state else {}
+
+    def _take(self, record: Record) -> tuple[Record | None, Question | None]:
+        machine = self._plant.machines.get(record.machine)
+        if machine is None:
+            raise RefusedError(f"the plant file has no machine {record.machine!r}")
+        state = self._states[record.machine]
+        seq = next_seq(state.seq, record.seq)
+        output: Record
+        question = None
+        if isinstance(record, (Window, Pass, Gap)):
+            if record.seq <= state.high_water:
+                return None, None
+            output, question = state.stamp(record, machine, self._models, seq)
+            state.high_water = record.seq
+        elif isinstance(record, Command):
+            if record.id in state.command_ids:
+                return None, None
+            output = state.obey(cast(AnyCommand, record), machine, seq)
+        else:
+            output = Tick(record.machine, seq, record.time_ns)
+        state.seq = seq
+        return output, question

@@ -1,0 +1,60 @@
+"""The rul stage: predictions and inspections in; estimates, statuses and events out."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from edgelife.messages import Outcome, Prediction, Record, Tick
+from edgelife.plant import Plant
+from edgelife.stage import SnapshotFormat, reject
+from edgelife.topics import ESTIMATES, EVENTS, PREDICTIONS, STATUS, Topic
+from edgelife_rul.machine import MachineState, Turn
+
+_SNAPSHOT = SnapshotFormat("rul", MachineState, version=1)
+
+
+class RulStage:
+    """Outputs take the number of their cause. A batch ends with one status for each machine."""
+
+    name: ClassVar[str] = "rul"
+    reads: ClassVar[Topic] = PREDICTIONS
+    writes: ClassVar[tuple[Topic, ...]] = (ESTIMATES, STATUS, EVENTS)
+
+    def __init__(self, plant: Plant) -> None:
+        self._plant = plant
+        self._states: dict[str, MachineState] = {}
+
+    def process(self, records: Sequence[Record]) -> list[Record]:
+        outputs: list[Record] = []
+        latest: dict[str, Record] = {}
+        for record in records:
+            machine = self._plant.machines.get(record.machine)
+            if machine is None:
+                reason = f"the plant file has no machine {record.machine!r}"
+                outputs.append(reject(self, record, reason))
+                continue
+            state = self._states.get(record.machine)
+            if state is None:
+                state = self._states[record.machine] = MachineState(record.time_ns)
+            if record.seq <= state.high_water:
+                continue
+            state.high_water, latest[record.machine] = record.seq, record
+            turn = Turn(state, machine, self._plant.name, record, outputs)
+            if isinstance(record, Prediction):
+                turn.predict(record)
+            elif isinstance(record, Outcome):
+                turn.obey(record)
+            elif isinstance(record, Tick):
+                turn.tick(record)
+        return outputs + [self._states[name].status(cause) for name, cause in latest.items()]
+
+    def snapshot(self, machine: str) -> bytes | None:
+        state = self._states.get(machine)
+        return _SNAPSHOT.encode(state) if state else None
+
+    def restore(self, machine: str, snapshot: bytes | None) -> None:
+        self._states.pop(machine, None)
+        if snapshot:
+            self._states[machine] = _SNAPSHOT.decode(snapshot)
+
+    def oldest_needed(self, machine: str) -> int | None:
+        return None

@@ -1,0 +1,99 @@
+"""Streams lives through the real inference and rul stages, so a score is what a plant would see."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from edgelife.bundle import Bundle
+from edgelife.dataset import Dataset, Life
+from edgelife.errors import UserError
+from edgelife.inputs import PassInputs
+from edgelife.messages import Estimate, Event, Prediction, Record, Window
+from edgelife.plant import Plant
+from edgelife_daq.replay import dataset_records
+from edgelife_inference.model import Model
+from edgelife_inference.stage import InferenceStage
+from edgelife_rul.stage import RulStage
+
+_MACHINE = "offline"
+_BATCH = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class LifeEstimates:
+    """For each of the life's rows, what the chain said before any inspection made at that row."""
+
+    life: Life
+    wear_um: NDArray[np.float64]
+    """NaN where there is no estimate, like the rest."""
+    rul_s: NDArray[np.float64]
+    rul_low_s: NDArray[np.float64]
+    rul_high_s: NDArray[np.float64]
+    change_soon_s: float | None
+    """The age at which that alarm was raised, if it was."""
+    change_now_s: float | None
+
+
+@dataclass(frozen=True)
+class _OnlyModel:
+    model: Model
+
+    def active(self, name: str) -> str:
+        return f"{name}/{self.model.manifest.model}"
+
+    def get(self, label: str) -> Model:
+        return self.model
+
+
+def stream(
+    bundle: Bundle | Model, dataset: Dataset, inspections: bool = False
+) -> list[LifeEstimates]:
+    """Raises UserError if the data set lacks something that the model needs."""
+    models = _OnlyModel(bundle if isinstance(bundle, Model) else Model(bundle))
+    plant = Plant.model_validate({"machines": {_MACHINE: {"tools": {"T": {"model": "model"}}}}})
+    if isinstance(models.model.manifest.inputs, PassInputs) and not dataset.about.pass_shape:
+        raise UserError("this model reads waveforms, but the data set holds none")
+    return [
+        _collect(life, _run(plant, models, dataset.with_lives([life]), inspections))
+        for life in dataset.lives
+    ]
+
+
+def _run(plant: Plant, models: _OnlyModel, dataset: Dataset, inspections: bool) -> Iterator[Record]:
+    inference, rul = InferenceStage(plant, models), RulStage(plant)
+    played = dataset_records(dataset, _MACHINE, 0, inspect_every_s=0.0 if inspections else None)
+    numbered = (replace(record, seq=seq) for seq, record in enumerate(played, 1))
+    while batch := list(islice(numbered, _BATCH)):
+        predictions = inference.process(batch)
+        yield from predictions
+        yield from rul.process(predictions)
+
+
+def _collect(life: Life, outputs: Iterator[Record]) -> LifeEstimates:
+    table = np.full((len(life.age_s), 4), np.nan)
+    rows: dict[int, int] = {}
+    row = -1
+    raised_s: dict[str, float | None] = {}
+    for record in outputs:
+        if isinstance(record, Prediction):
+            if record.refusal:
+                raise UserError(f"the model cannot read this data set: {record.refusal}")
+            row += isinstance(record.observed, Window)
+            rows[record.seq] = row
+        elif isinstance(record, Estimate) and record.seq in rows:
+            table[rows[record.seq]] = _figures(record)
+        elif isinstance(record, Event) and record.action == "raised":
+            raised_s.setdefault(record.kind, record.age_s)
+    wear_um, rul_s, low_s, high_s = table.T
+    soon_s, now_s = raised_s.get("change_soon"), raised_s.get("change_now")
+    return LifeEstimates(life, wear_um, rul_s, low_s, high_s, soon_s, now_s)
+
+
+def _figures(estimate: Estimate) -> Sequence[float]:
+    left = estimate.rul_s
+    wear_um = np.nan if estimate.wear_um is None else estimate.wear_um
+    return (wear_um, left.likely, left.low, left.high) if left else (wear_um, *[np.nan] * 3)
