@@ -31,8 +31,10 @@ class Topic:
 
 
 SIGNALS = Topic("signals", (m.Block, m.Context, m.Gap, m.Watermark, m.NewEdge), _HOUR_S)
-WINDOWS = Topic("windows", (m.Window, m.Pass, m.Gap, m.Tick, *get_args(m.AnyCommand)), 7 * _DAY_S)
-PREDICTIONS = Topic("predictions", (m.Prediction, m.Outcome, m.Tick), 7 * _DAY_S)
+WINDOWS = Topic(
+    "windows", (m.Window, m.Pass, m.Gap, m.Tick, m.Lost, *get_args(m.AnyCommand)), 7 * _DAY_S
+)
+PREDICTIONS = Topic("predictions", (m.Prediction, m.Outcome, m.Tick, m.Lost), 7 * _DAY_S)
 ESTIMATES = Topic("estimates", (m.Estimate,), 7 * _DAY_S)
 STATUS = Topic("status", (m.Status,), None)
 EVENTS = Topic("events", (m.Event,), 90 * _DAY_S)

@@ -4,10 +4,12 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from edgelife.messages import (
+    SECOND_NS,
     Activate,
     AnyCommand,
     Gap,
     Inspection,
+    Lost,
     NewEdge,
     Outcome,
     Pass,
@@ -40,6 +42,15 @@ class MachineState(Struct):
     labels: dict[str, str] = {}
     """The version of each model name that the log has asked for."""
     tools: dict[str, ToolState] = {}
+    last_tool: str = ""
+    last_ns: int = 0
+
+    def gap_until(self, lost: Lost, machine: Machine) -> Gap:
+        """The tool last seen is taken to have cut throughout. A replay has no such clock."""
+        start_ns = min(self.last_ns or lost.time_ns, lost.time_ns)
+        cut_s = min((lost.time_ns - start_ns) / SECOND_NS, 1e8) if machine.live else 0.0
+        reason = "the broker deleted windows before they were read"
+        return Gap(lost.machine, 0, lost.time_ns, start_ns, reason, "", self.last_tool, cut_s)
 
     def stamp(
         self, observed: Window | Pass | Gap, machine: Machine, models: Models, seq: int
@@ -47,6 +58,7 @@ class MachineState(Struct):
         """Raises RefusedError, with nothing changed, if the machine has too many tools."""
         name = machine.tool_name(observed.tool)
         tool = self.tools.get(name) or self._add_tool(name)
+        self.last_tool, self.last_ns = name, observed.time_ns
         edge = tool.ledger.in_use(observed.start_ns)
         if not isinstance(observed, Pass):
             tool.ledger.odometer.advance(observed.time_ns, observed.cut_s)

@@ -1,4 +1,4 @@
-"""The host's side of hot reload: load and prove a bundle, then announce it in each machine's log."""
+"""Hot reload: the host loads and proves a bundle, then announces it in each machine's log."""
 
 import asyncio
 import logging
@@ -50,7 +50,7 @@ class Shelf:
         return self._models.get(label)
 
     def refresh(self) -> None:
-        """Follows the registry. It blocks while a bundle loads, so the host calls it in a thread."""
+        """Follows the registry. It blocks while a bundle loads, so call it in a thread."""
         for name in self._model_names():
             version = ""
             try:

@@ -8,6 +8,7 @@ from edgelife.messages import (
     AnyCommand,
     Command,
     Gap,
+    Lost,
     Pass,
     Prediction,
     Record,
@@ -86,6 +87,8 @@ class InferenceStage:
                 return None, None
             output, question = state.stamp(record, machine, self._models, seq)
             state.high_water = record.seq
+        elif isinstance(record, Lost):
+            output, _ = state.stamp(state.gap_until(record, machine), machine, self._models, seq)
         elif isinstance(record, Command):
             if record.id in state.command_ids:
                 return None, None

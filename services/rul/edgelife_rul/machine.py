@@ -61,6 +61,11 @@ class Turn:
             silence = spoken_duration(vitals.unheard_s)
             self._trip("machine_silent", None, f"no signals for {silence}. Check its daq service.")
 
+    def lose(self) -> None:
+        """Ages are safe, since every prediction carries its own."""
+        message = "the broker deleted predictions before they were read"
+        self._note("gap", f"lost:{self._cause.time_ns}", message)
+
     def predict(self, prediction: m.Prediction) -> None:
         observed, tool = prediction.observed, self._tool(prediction.edge)
         life = tool.life
@@ -224,8 +229,14 @@ class Turn:
     ) -> m.Event:
         cause = self._cause
         event = m.Event(
-            *(cause.machine, cause.seq, cause.time_ns),
-            *(event_id, self._plant, kind, "noted", message),
+            cause.machine,
+            cause.seq,
+            cause.time_ns,
+            event_id,
+            self._plant,
+            kind,
+            "noted",
+            message,
             replay=not self._machine.live,
         )
         if tool is None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from edgelife.messages import Outcome, Prediction, Record, Tick
+from edgelife.messages import Lost, Outcome, Prediction, Record, Tick
 from edgelife.plant import Plant
 from edgelife.stage import SnapshotFormat, reject
 from edgelife.topics import ESTIMATES, EVENTS, PREDICTIONS, STATUS, Topic
@@ -35,10 +35,12 @@ class RulStage:
             state = self._states.get(record.machine)
             if state is None:
                 state = self._states[record.machine] = MachineState(record.time_ns)
+            turn = Turn(state, machine, self._plant.name, record, outputs)
+            if isinstance(record, Lost):
+                turn.lose()
             if record.seq <= state.high_water:
                 continue
             state.high_water, latest[record.machine] = record.seq, record
-            turn = Turn(state, machine, self._plant.name, record, outputs)
             if isinstance(record, Prediction):
                 turn.predict(record)
             elif isinstance(record, Outcome):

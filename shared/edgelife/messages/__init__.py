@@ -28,7 +28,7 @@ from edgelife.messages.estimates import (
     Status,
 )
 from edgelife.messages.predictions import Edge, Forecast, Outcome, Prediction
-from edgelife.messages.record import SECOND_NS, DeadLetter, Record, Tick, next_seq
+from edgelife.messages.record import SECOND_NS, DeadLetter, Lost, Record, Tick, next_seq
 from edgelife.messages.signals import Block, Context, Gap, Watermark
 from edgelife.messages.windows import Fault, Pass, PassShape, Window
 
@@ -53,6 +53,7 @@ __all__ = [
     "Gap",
     "Inspection",
     "Interval",
+    "Lost",
     "Method",
     "NewEdge",
     "NoticeKind",

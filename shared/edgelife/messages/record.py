@@ -43,6 +43,10 @@ class Tick(Record, frozen=True):
     """Time passing, as an entry in the log, so that timers fire alike in every replay."""
 
 
+class Lost(Record, frozen=True):
+    """From a host to its stage: records before `time_ns` were deleted before they were read."""
+
+
 class DeadLetter(Record, frozen=True):
     """A record that `stage` could not use, exactly as it arrived on `topic`."""
 

@@ -34,6 +34,8 @@ class Window(Record, frozen=True):
     parts: Count | None = None
     expected_cut: bool = False
     """The control's feed flag was on throughout, so a missing load is suspicious."""
+    program: Name = ""
+    """As the control names it."""
 
     def __post_init__(self) -> None:
         if len(self.data) != 4 * len(column_names(self.columns)):

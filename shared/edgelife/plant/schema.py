@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from edgelife.messages.signals import MAX_CHANNELS
 from edgelife.plant.board import Board
-from edgelife.plant.history import History
+from edgelife.plant.history import THREE_SHIFTS, History, Shifts
 from edgelife.plant.hosting import Kafka, Metrics
 from edgelife.plant.signals import Channel, Passes
 from edgelife.plant.simulator import SimulatorSource
@@ -113,8 +113,11 @@ class Plant(Section):
     version: Literal[1] = 1
     name: Identifier = "plant"
     timezone: ZoneInfo = ZoneInfo("UTC")
+    shifts: Shifts = THREE_SHIFTS
     state: LocalPath = Field(Path("edgelife-state"), validate_default=True)
     spool_bytes: SizeBytes = Field(2 * 10**9, alias="spool")
+    checkpoint_s: DurationS = Field(30.0, alias="checkpoint")
+    """How often stages save their state, and so how much of the log a crash replays."""
     models: Location = Field("models", validate_default=True)
     """The registry."""
     kafka: Kafka | None = None

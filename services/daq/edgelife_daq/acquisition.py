@@ -1,0 +1,114 @@
+"""The daq service: every feed in a thread of its own, and one loop that spools for them all."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+
+from filelock import FileLock
+
+from edgelife.errors import OutageError, UserError
+from edgelife.host import health, metrics
+from edgelife.host.draining import try_lock
+from edgelife.host.pipeline import Pipeline
+from edgelife.host.spool import Spool
+from edgelife.messages import SECOND_NS, Record, Watermark
+from edgelife.plant import Machine, Plant
+from edgelife.plant.simulator import SimulatorSource
+from edgelife.topics import SIGNALS
+from edgelife_daq.feed import Feed
+from edgelife_daq.intake import Intake
+from edgelife_daq.recorder import Recorder
+from edgelife_daq.sources import feeds_for
+
+log = logging.getLogger(__name__)
+
+_SERVICE = "daq"
+_WAITING_RECORDS = 128
+"""At most a megabyte each. Behind that is the driver's buffer, whose overrun is a reported gap."""
+_LATE_S = 2
+
+
+class Acquisition:
+    def __init__(
+        self, plant: Plant, machines: Mapping[str, Machine], spool: Spool, pipeline: Pipeline
+    ) -> None:
+        self._plant, self._machines, self._spool, self._pipeline = plant, machines, spool, pipeline
+        self._arrivals: queue.Queue[Record | Exception] = queue.Queue(_WAITING_RECORDS)
+        self._recorders: dict[str, Recorder] = {}
+
+    def record_around_now(self, machine: str, reason: str) -> None:
+        if recorder := self._recorders.get(machine):
+            recorder.trigger(reason)
+
+    def run(self, stop: threading.Event) -> None:
+        """Blocks until `stop` is set, or every feed has ended."""
+        with ExitStack() as stack:
+            stack.callback(health.retire, _SERVICE)
+            for name, machine in self._machines.items():
+                stack.callback(claim(self._spool, name).release)
+                if machine.record:
+                    recorder = Recorder(name, machine.record, self._plant.state)
+                    self._recorders[name] = stack.enter_context(closing(recorder))
+            limit_bytes = self._plant.spool_bytes
+            intake = Intake(self._spool, limit_bytes, self._machines, SIGNALS, self._pipeline)
+            threads = [
+                threading.Thread(target=self._pump, args=(feed, stop), name=name, daemon=True)
+                for name, machine in self._machines.items()
+                for feed in _feeds(name, machine)
+            ]
+            stack.callback(stop.set)
+            for thread in threads:
+                thread.start()
+            while any(thread.is_alive() for thread in threads) or not self._arrivals.empty():
+                self._spool_arrivals(intake)
+
+    def _pump(self, feed: Feed, stop: threading.Event) -> None:
+        try:
+            for record in feed(stop):
+                self._arrivals.put(record)
+        except Exception as error:  # raised again in the service's own thread
+            self._arrivals.put(error)
+
+    def _spool_arrivals(self, intake: Intake) -> None:
+        arrivals = []
+        with suppress(queue.Empty):
+            arrivals.append(self._arrivals.get(timeout=0.2))
+            while len(arrivals) < _WAITING_RECORDS:
+                arrivals.append(self._arrivals.get_nowait())
+        records = [each for each in arrivals if not isinstance(each, Exception)]
+        for record in records if self._recorders else ():
+            if recorder := self._recorders.get(record.machine):
+                recorder.take(record)
+        try:
+            intake.take(records)
+            health.beat(_SERVICE)
+        except OutageError as outage:
+            health.beat(_SERVICE, ready=False)
+            metrics.OUTAGES.labels(_SERVICE).inc()
+            log.warning("daq is waiting: %s", outage)
+        for failure in arrivals:
+            if isinstance(failure, Exception):
+                raise failure
+
+
+def claim(spool: Spool, machine: str) -> FileLock:
+    """Two sources for one machine would count its cutting twice."""
+    lock = spool.lock(f"machine-{machine}")
+    if not try_lock(lock):
+        raise UserError(f"another process is already feeding {machine}; stop it first")
+    return lock
+
+
+def _feeds(name: str, machine: Machine) -> list[Feed]:
+    """The simulator keeps a time of its own, so the wall clock cannot say what is late in it."""
+    simulated = isinstance(machine.source, SimulatorSource)
+    return feeds_for(name, machine) + ([] if simulated else [partial(_watermarks, name)])
+
+
+def _watermarks(machine: str, stop: threading.Event) -> Iterator[Record]:
+    while not stop.wait(1):
+        yield Watermark(machine, 0, time.time_ns() - _LATE_S * SECOND_NS)

@@ -1,0 +1,103 @@
+"""Numbers what the sources yield, and puts it in the spool together with the state that it leaves."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from edgelife.host import metrics
+from edgelife.host.consuming import count_written
+from edgelife.host.pipeline import Pipeline, parcels
+from edgelife.host.ports import Outputs, Parcel, Snapshot
+from edgelife.host.spool import Spool
+from edgelife.messages import Gap, Record, next_seq
+from edgelife.stage import SnapshotFormat
+from edgelife.topics import DEAD_LETTERS, Topic
+from edgelife_daq.overflow import Overflow
+
+log = logging.getLogger(__name__)
+
+_STAGE = "daq"
+
+
+class _State(Struct):
+    seq: int = 0
+    time_ns: int = 0
+    overflow: Overflow = field(default_factory=Overflow)
+
+
+_SNAPSHOT = SnapshotFormat(_STAGE, _State, version=1)
+
+
+class Intake:
+    """`topic` is where the records belong; `pipeline` may turn them into windows first."""
+
+    def __init__(
+        self,
+        spool: Spool,
+        limit_bytes: int,
+        machines: Collection[str],
+        topic: Topic,
+        pipeline: Pipeline,
+    ) -> None:
+        self._spool, self._limit_bytes = spool, limit_bytes
+        self._topic, self._pipeline = topic, pipeline
+        saved = {each.machine: _SNAPSHOT.decode(each.state) for each in spool.snapshots(_STAGE)}
+        self._states = defaultdict(_State, saved)
+        for stage in pipeline.stages:
+            pipeline.restore([s for s in spool.snapshots(stage.name) if s.machine in machines])
+        self._unwritten: list[Parcel] = []
+        self._changed: set[str] = set()
+        self._full = False
+        metrics.SPOOL_LIMIT_BYTES.set(limit_bytes)
+
+    def last_time_ns(self, machine: str) -> int:
+        return self._states[machine].time_ns
+
+    def is_full(self) -> bool:
+        """Once full it stays so until a tenth is free, or every other record would be a gap."""
+        was_full = self._full
+        self._full = self._spool.used_bytes() > self._limit_bytes * (0.9 if was_full else 1)
+        if self._full and not was_full:
+            log.warning("the spool is full; until it drains, what is acquired counts as a gap")
+        return self._full
+
+    def take(self, records: Sequence[Record], *, droppable: bool = True) -> None:
+        """After an OutageError nothing is lost: call it again, with no records if need be."""
+        now_us = time.time_ns() // 1000
+        numbered = []
+        for record in records:
+            state = self._states[record.machine]
+            state.seq = next_seq(state.seq, now_us)
+            state.time_ns = max(state.time_ns, record.time_ns)
+            numbered.append(replace(record, seq=state.seq))
+        outputs = self._pipeline.process({self._topic: numbered})
+        if any(outputs.values()):
+            full = droppable and (bool(self._unwritten) or self.is_full())
+            self._unwritten += parcels(self._admit(outputs, full))
+        if self._changed or self._unwritten:
+            self._spool.write(self._unwritten, self._snapshots())
+            self._unwritten, self._changed = [], set()
+
+    def _admit(self, outputs: Outputs, full: bool) -> Outputs:
+        admitted: Outputs = {topic: [] for topic in outputs}
+        for topic, records in outputs.items():
+            for record in records:
+                if topic is not DEAD_LETTERS:
+                    self._changed.add(record.machine)
+                    admitted[topic] += self._states[record.machine].overflow.admit(record, full)
+                elif not full:
+                    admitted[topic].append(record)
+            metrics.GAPS.labels(_STAGE).inc(sum(type(each) is Gap for each in admitted[topic]))
+        count_written(_STAGE, admitted)
+        return admitted
+
+    def _snapshots(self) -> list[Snapshot]:
+        snapshots = []
+        for machine in self._changed:
+            snapshots.append(Snapshot(_STAGE, machine, 0, _SNAPSHOT.encode(self._states[machine])))
+            snapshots += self._pipeline.snapshots(machine, 0)
+        return snapshots

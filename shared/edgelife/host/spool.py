@@ -1,0 +1,123 @@
+"""The spool: one SQLite file that holds records until they are dealt with, and local state."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from edgelife.errors import OutageError, UserError
+from edgelife.host import metrics
+from edgelife.host.ports import Parcel, Snapshot
+from edgelife.topics import TOPICS, Topic
+
+VERSION = 1
+_READ_BYTES = 8 * 2**20
+_READ_RECORDS = 5000
+
+_SCHEMA = f"""
+PRAGMA page_size = 16384;
+PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS records (
+    position INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT, machine TEXT, payload BLOB);
+CREATE INDEX IF NOT EXISTS records_by_topic ON records (topic, position);
+CREATE TABLE IF NOT EXISTS snapshots (
+    stage TEXT, machine TEXT, position INTEGER, state BLOB, PRIMARY KEY (stage, machine));
+PRAGMA user_version = {VERSION};
+"""
+
+
+class Spool:
+    """Safe from several threads and processes. A write that has returned survives a power cut.
+
+    Every method may block, and raises OutageError if the disk is full or failing.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.on_append: Callable[[], object] = lambda: None
+        self._turn = threading.Lock()
+        path = folder / "spool.db"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with self.lock("schema"):
+                self._db = sqlite3.connect(path, timeout=30, check_same_thread=False)
+                (version,) = self._db.execute("PRAGMA user_version").fetchone()
+                if version > VERSION:
+                    raise UserError(f"{path} has version {version}; this release reads {VERSION}")
+                if not version:
+                    self._db.executescript(_SCHEMA)
+            self._db.executescript(
+                "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864"
+            )
+        except (OSError, sqlite3.Error) as error:
+            raise UserError(f"cannot keep state in {folder}: {error}; see `state:`") from error
+
+    def lock(self, role: str) -> FileLock:
+        """For a job that only one process may do at a time. It ends with its process."""
+        return FileLock(self.folder / f"{role}.lock", thread_local=False)
+
+    def write(self, parcels: Iterable[Parcel] = (), snapshots: Iterable[Snapshot] = ()) -> None:
+        """All of it or none."""
+        rows = [(topic.name, machine, payload) for topic, machine, payload in parcels]
+        with self._transaction() as db:
+            db.executemany("INSERT INTO records VALUES (NULL, ?, ?, ?)", rows)
+            db.executemany("REPLACE INTO snapshots VALUES (?, ?, ?, ?)", snapshots)
+        if rows:
+            self.on_append()
+
+    def read(self, start: int, topic: Topic | None = None) -> list[tuple[int, Parcel]]:
+        """The next few megabytes of records from position `start`, with their positions."""
+        found, size = [], 0
+        with self._transaction() as db:
+            rows = db.execute(
+                f"SELECT * FROM records WHERE {_of(topic)} position >= ? ORDER BY position LIMIT ?",
+                (start, _READ_RECORDS),
+            )
+            for position, name, machine, payload in rows:
+                found.append((position, Parcel(TOPICS[name], machine, payload)))
+                if (size := size + len(payload)) > _READ_BYTES:
+                    break
+            rows.close()
+        return found
+
+    def discard(self, before: int, topic: Topic | None = None) -> None:
+        with self._transaction() as db:
+            db.execute(f"DELETE FROM records WHERE {_of(topic)} position < ?", (before,))
+
+    def snapshots(self, stage: str) -> list[Snapshot]:
+        with self._transaction() as db:
+            rows = db.execute("SELECT * FROM snapshots WHERE stage = ?", (stage,))
+            return [Snapshot(*row) for row in rows]
+
+    def forget(self, stage: str) -> None:
+        with self._transaction() as db:
+            db.execute("DELETE FROM snapshots WHERE stage = ?", (stage,))
+
+    def used_bytes(self) -> int:
+        with self._transaction() as db:
+            pages, free, size = (
+                db.execute(f"PRAGMA {each}").fetchone()[0]
+                for each in ("page_count", "freelist_count", "page_size")
+            )
+        used = int((pages - free) * size)
+        metrics.SPOOL_BYTES.set(used)
+        return used
+
+    def close(self) -> None:
+        with self._turn:
+            self._db.close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._turn, self._db:
+                yield self._db
+        except sqlite3.OperationalError as error:
+            raise OutageError(f"the spool in {self.folder} failed: {error}") from error
+
+
+def _of(topic: Topic | None) -> str:
+    return f"topic = '{topic.name}' AND" if topic else ""
