@@ -10,6 +10,8 @@ from edgelife.errors import UserError
 
 COMMAND_MODULES: list[str] = [
     "importing",
+    "recordings",
+    "training",
 ]
 
 EXTRA_WITH = {

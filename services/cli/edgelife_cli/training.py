@@ -1,0 +1,202 @@
+"""`edgelife train`, `predict` and `evaluate`."""
+
+import csv
+import re
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from edgelife import units
+from edgelife.errors import UserError
+
+if TYPE_CHECKING:
+    from edgelife_training.settings import Settings
+
+app = typer.Typer()
+
+DatasetPath = Annotated[Path, typer.Argument(metavar="DATASET")]
+Limit = Annotated[str, typer.Option(help="The flank wear that ends a life, such as 250um.")]
+Inspections = Annotated[
+    bool, typer.Option("--inspections", help="Let measured wear correct later estimates.")
+]
+_MODEL_HELP = "auto, clock, or a model of the papers, such as bigru or cablstm."
+
+
+def _papers_option(*names: str, says: str, metavar: str | None = None) -> object:
+    return typer.Option(*names, metavar=metavar, help=says, rich_help_panel="The papers' models")
+
+
+Features = Annotated[
+    list[str] | None,
+    _papers_option("--feature", metavar="COL", says="Repeatable. With none, RF-RFE chooses."),
+]
+TargetName = Annotated[
+    Literal["rul", "wear"] | None,
+    _papers_option(says="What to learn. By default rul from windows, and wear from passes."),
+]
+LossName = Annotated[
+    Literal["mse", "late"],
+    _papers_option(says="late weighs the end of life more, and punishes overestimates of life."),
+]
+Seed = Annotated[int, _papers_option(says="Draws the folds and the first weights.")]
+Paper = Annotated[bool, _papers_option("--paper", says="The paper's full size and schedule.")]
+Grid = Annotated[
+    list[str] | None,
+    _papers_option("--set", metavar="NAME=A,B", says="Such as units=32. A list is searched."),
+]
+
+
+@app.command()
+def train(
+    dataset_path: DatasetPath,
+    limit: Limit,
+    out: Annotated[Path, typer.Option(metavar="BUNDLE", help="The model bundle to write.")],
+    model: Annotated[str, typer.Option(metavar="NAME", help=_MODEL_HELP)] = "auto",
+    features: Features = None,
+    target: TargetName = None,
+    loss: LossName = "mse",
+    seed: Seed = 0,
+    paper: Paper = False,
+    grid: Grid = None,
+) -> None:
+    """Train a model on every life of a data set."""
+    from edgelife.bundle import BUNDLE, save_bundle
+    from edgelife.dataset import load_dataset
+    from edgelife.inputs import RowInputs
+    from edgelife_training.models import train_model
+
+    limit_um = _quantity("--limit", units.wear_um, limit)
+    settings = _settings([model], features, target, loss, seed, paper, grid)
+    BUNDLE.check_target(out)
+    dataset = load_dataset(dataset_path)
+    bundle = train_model(model, dataset, limit_um, settings)
+    save_bundle(bundle, out)
+    inputs, prior = bundle.manifest.inputs, bundle.manifest.prior
+    if inputs:
+        names = inputs.columns if isinstance(inputs, RowInputs) else inputs.channels
+        print(f"inputs: {', '.join(names)}")
+    print(f"median life: {units.spoken_duration(prior.median_life_s)}")
+    if not prior.calibrated:
+        print("too few lives to check the intervals, which are wide and will be marked")
+    print(f"wrote {model}, trained on {len(dataset.lives)} lives, to {out}")
+
+
+@app.command()
+def predict(
+    bundle_path: Annotated[Path, typer.Argument(metavar="BUNDLE")],
+    dataset_path: DatasetPath,
+    inspections: Inspections = False,
+) -> None:
+    """Print as CSV what the live chain would have said at each window of a data set."""
+    import numpy as np
+
+    from edgelife.bundle import load_bundle
+    from edgelife.dataset import load_dataset
+    from edgelife_training.streaming import stream
+
+    estimates = stream(load_bundle(bundle_path), load_dataset(dataset_path), inspections)
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["life", "age_s", "wear_um", "rul_s", "rul_low_s", "rul_high_s"])
+    for each in estimates:
+        table = np.c_[each.life.age_s, each.wear_um, each.rul_s, each.rul_low_s, each.rul_high_s]
+        cells = np.where(np.isnan(table), "", table.round(6).astype(str))
+        # A spreadsheet would run a name that begins like a formula.
+        name = re.sub(r"^(?=[-=+@\t\r])", "'", each.life.name)
+        writer.writerows([name, *row] for row in cells.tolist())
+
+
+@app.command()
+def evaluate(
+    dataset_path: DatasetPath,
+    limit: Limit,
+    models: Annotated[
+        list[str] | None, typer.Option("--model", metavar="NAME", help=f"{_MODEL_HELP} Repeatable.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The HTML report; beside DATASET by default."),
+    ] = None,
+    folds: Annotated[
+        int | None, typer.Option(min=2, help="One a life by default, or 5 beyond 20 lives.")
+    ] = None,
+    late: Annotated[
+        str | None, typer.Option(help="Late life, such as 30s; the last fifth by default.")
+    ] = None,
+    inspections: Inspections = False,
+    features: Features = None,
+    target: TargetName = None,
+    loss: LossName = "mse",
+    seed: Seed = 0,
+    paper: Paper = False,
+    grid: Grid = None,
+) -> None:
+    """Score models on lives that they never saw, beside the no-sensor baseline."""
+    from rich import box, print, progress, table  # noqa: A004
+    from rich.console import Console
+
+    from edgelife.dataset import load_dataset
+    from edgelife_training import evaluation
+    from edgelife_training.report import page, summary
+
+    limit_um = _quantity("--limit", units.wear_um, limit)
+    late_s = _quantity("--late", units.duration_s, late) if late else None
+    models = models or ["auto"]
+    settings = _settings(models, features, target, loss, seed, paper, grid)
+    dataset = load_dataset(dataset_path)
+    report = report or dataset_path.with_name(f"{dataset_path.stem}-evaluation.html")
+    page.check_target(report)
+
+    log = Console(stderr=True)
+    splits = evaluation.splits(dataset, limit_um, folds)
+    shown = progress.track(splits, f"{len(splits)} folds", console=log)
+    result = evaluation.evaluate(
+        dataset, limit_um, models, settings, shown, inspections=inspections, late_s=late_s
+    )
+    if as_json:
+        typer.echo(summary.as_json(result, late_s))
+    else:
+        heading, *rows = summary.score_rows(result)
+        columns = (table.Column(name, justify="right" if name else "left") for name in heading)
+        scores = table.Table(*columns, box=box.SIMPLE_HEAD)
+        for row in rows:
+            scores.add_row(*row)
+        print(scores)
+    page.write_report(report, dataset_path.name, dataset, result)
+    typer.echo(f"wrote {report}", err=True)
+
+
+def _quantity(option: str, read: Callable[[str], float], text: str) -> float:
+    try:
+        if (value := read(text)) > 0:
+            return value
+    except ValueError as error:
+        raise UserError(f"{option}: {error}") from None
+    raise UserError(f"{option} must be more than zero")
+
+
+def _settings(
+    models: Sequence[str],
+    features: list[str] | None,
+    target: Literal["rul", "wear"] | None,
+    loss: Literal["mse", "late"],
+    seed: int,
+    paper: bool,
+    grid: list[str] | None,
+) -> "Settings":
+    from edgelife_training.models import check_choice
+    from edgelife_training.settings import Settings, read_grid
+
+    settings = Settings(
+        features=tuple(features or ()),
+        target=target,
+        loss=loss,
+        seed=seed,
+        paper=paper,
+        grid=read_grid(grid or ()),
+    )
+    check_choice(models, settings)
+    return settings
