@@ -79,12 +79,18 @@ class RowInputs(Struct, frozen=True, tag="rows"):
         rows = np.tile(np.array(self.scaling.mean, np.float32), (batch, self.steps, 1))
         return self.feed(rows, rows[:, 0], np.ones(batch))
 
-    def feed_life(self, rows: Floats, age_s: ArrayLike) -> Feed:
-        """The feed at each of a life's rows, which are (n, these columns), as if served live."""
-        now = np.arange(len(rows))
+    def feed_life(
+        self, rows: Floats, age_s: ArrayLike, at: NDArray[np.intp] | None = None
+    ) -> Feed:
+        """The feed at each of a life's rows, which are (n, these columns), as if served live.
+
+        With `at`, only at the rows that it numbers.
+        """
+        now = np.arange(len(rows)) if at is None else at
         recent = rows[np.maximum(now[:, None] + np.arange(1 - self.steps, 1), 0)]
-        firsts = [first_cuts_mean(rows[: n + 1]) for n in now[:BASELINE_ROWS]]
-        return self.feed(recent, np.stack(firsts)[np.minimum(now, BASELINE_ROWS - 1)], age_s)
+        firsts = [first_cuts_mean(rows[: n + 1]) for n in range(BASELINE_ROWS)]
+        baseline = np.stack(firsts)[np.minimum(now, BASELINE_ROWS - 1)]
+        return self.feed(recent, baseline, np.asarray(age_s)[now])
 
 
 class PassInputs(Struct, frozen=True, tag="passes"):

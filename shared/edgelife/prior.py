@@ -1,6 +1,19 @@
 """What past lives say about an edge before any sensor has: it travels from bundle to rul stage."""
 
+from bisect import bisect_right
+from math import erfc, exp, log, sqrt
+from statistics import NormalDist
+
 from msgspec import Struct
+
+Z90 = 1.6449
+"""Half the width of a 90% interval, in standard deviations."""
+WEAR_SCATTER_FLOOR = 0.25
+"""Wear scatters in proportion to itself plus this share of the limit."""
+
+# Flank wear as a share of the limit: a quick break-in, a long steady rise, a faster end.
+_TEXTBOOK_CURVE = (0.0, 0.28, 0.38, 0.46, 0.54, 0.62, 0.71, 0.83, 1.0)
+_normal_quantile = NormalDist().inv_cdf
 
 
 class Prior(Struct, frozen=True):
@@ -11,6 +24,63 @@ class Prior(Struct, frozen=True):
     log_life_sd: float
     """Lives are taken to be log-normal."""
     wear_curve_um: tuple[float, ...] = ()
-    """Typical wear at equal steps of life, from new to the limit; empty if never measured."""
+    """Typical wear at equal steps of an edge's own life, up to the limit; empty if unmeasured."""
     calibrated: bool = True
     """False if there were too few lives to check the intervals, which are then wide."""
+    widening: float = 1.0
+    """Of intervals, because the median and the spread were themselves estimated."""
+    wear_by_age_um: tuple[float, ...] = ()
+    """Mean wear at equal steps of age from new to `oldest_s`. It may pass the limit."""
+    oldest_s: float = 0.0
+    wear_scatter: float = 0.3
+
+    def remaining_s(self, age_s: float) -> tuple[float, float, float]:
+        """The median, 5% and 95% points of the life left to an edge that has lasted this long."""
+        median_s, sd = self.median_life_s, self.log_life_sd
+        if sd <= 0:
+            return (max(0.0, median_s - age_s),) * 3
+        wide = sd * self.widening
+        likely_s = median_s * _outlived(age_s / median_s, sd, 0.5) - age_s
+        low_s = median_s * _outlived(age_s / median_s, wide, 0.95) - age_s
+        high_s = median_s * _outlived(age_s / median_s, wide, 0.05) - age_s
+        return likely_s, min(low_s, likely_s), max(high_s, likely_s)
+
+    def wear_at_age_um(self, age_s: float) -> float:
+        if not self.wear_by_age_um:
+            return self.wear_at_share_um(age_s / self.median_life_s)
+        return _along(self.wear_by_age_um, age_s / self.oldest_s)
+
+    def wear_at_share_um(self, share: float) -> float:
+        """Typical wear when this share of an edge's own life is used."""
+        if self.wear_curve_um:
+            return _along(self.wear_curve_um, share)
+        return self.limit_um * _along(_TEXTBOOK_CURVE, share)
+
+    def share_used(self, wear_um: float) -> float:
+        """The inverse of `wear_at_share_um`, from 0 to 1."""
+        curve = self.wear_curve_um or _TEXTBOOK_CURVE
+        wear = wear_um if self.wear_curve_um else wear_um / self.limit_um
+        above = bisect_right(curve, wear)
+        if above in (0, len(curve)):
+            return float(above > 0)
+        within = (wear - curve[above - 1]) / (curve[above] - curve[above - 1])
+        return (above - 1 + within) / (len(curve) - 1)
+
+    def wear_sd_um(self, wear_um: float) -> float:
+        """How far an edge's wear lies from an estimate made without sensors."""
+        return self.wear_scatter * (wear_um + WEAR_SCATTER_FLOOR * self.limit_um)
+
+
+def _outlived(age: float, sd: float, share: float) -> float:
+    """The life that `share` of the edges still cutting at `age` exceed, both in median lives."""
+    z = log(age) / sd if age > 0 else -40.0
+    if z > 30:  # too few survive for a float to count, and the hazard is nearly constant
+        return age * exp(-sd * log(share) / z)
+    return max(age, exp(-sd * _normal_quantile(share * erfc(z / sqrt(2)) / 2)))
+
+
+def _along(curve: tuple[float, ...], share: float) -> float:
+    """Interpolates between equal steps from 0 to 1, and carries the last slope on beyond."""
+    place = max(0.0, share) * (len(curve) - 1)
+    step = min(int(place), len(curve) - 2)
+    return curve[step] + (place - step) * (curve[step + 1] - curve[step])

@@ -1,0 +1,122 @@
+"""The two things that are learned, each on a scale that means the same for any tool."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelife.dataset import Life
+from edgelife.prior import Z90
+from edgelife_training.auto import members
+from edgelife_training.auto.members import Recipe
+from edgelife_training.clock import Clock
+from edgelife_training.survival import Array
+from edgelife_training.tracing import Cuts
+from edgelife_training.wear_curves import last_reading
+
+_NEAR_END = 0.15
+"""Life left is learned as a ratio down to this share of a life, and as a difference below it."""
+
+
+class Target(Protocol):
+    recipes: tuple[Recipe, ...]
+    assumed_sd: float
+    """A wide error, on the target's scale, for when there are too few lives to measure it."""
+
+    def rows(self, life: Life, end_s: float) -> NDArray[np.bool_]:
+        """Those that have a label."""
+
+    def label(self, life: Life, end_s: float, at: NDArray[np.intp], life_s: Array) -> Array: ...
+
+    def certainty(self, life: Life, end_s: float) -> float:
+        """From 0 to 1: how far the life's labels were seen and not inferred."""
+
+    def by_clock(self, clock: Clock, cuts: Cuts) -> Array: ...
+
+    def outputs(self, value: Array, reach: Array, life_s: Array) -> dict[str, Array]:
+        """In the plant's units. `reach` is half the width of the 90% interval of `value`."""
+
+
+class Wear:
+    """As a share of the limit."""
+
+    recipes: tuple[Recipe, ...] = (
+        members.LOAD,
+        members.CONSENSUS,
+        members.PACE,
+        members.SIMILAR_LEVEL,
+    )
+    assumed_sd = 0.15
+
+    def __init__(self, limit_um: float) -> None:
+        self._limit_um = limit_um
+
+    def rows(self, life: Life, end_s: float) -> NDArray[np.bool_]:
+        return np.isfinite(life.wear_um)
+
+    def label(self, life: Life, end_s: float, at: NDArray[np.intp], life_s: Array) -> Array:
+        return life.wear_um[at, None] / self._limit_um
+
+    def certainty(self, life: Life, end_s: float) -> float:
+        return 1.0
+
+    def by_clock(self, clock: Clock, cuts: Cuts) -> Array:
+        return clock.wear_um(cuts) / self._limit_um
+
+    def outputs(self, value: Array, reach: Array, life_s: Array) -> dict[str, Array]:
+        return {
+            "wear_um": np.maximum(value, 0) * self._limit_um,
+            "wear_sd_um": reach * (self._limit_um / Z90),
+        }
+
+
+class LifeLeft:
+    """As the inverse hyperbolic sine of its share of the median life under like conditions."""
+
+    recipes: tuple[Recipe, ...] = (
+        members.LOAD,
+        members.PACE,
+        members.SIMILAR_LEVEL,
+        members.SIMILAR_RISE,
+    )
+    assumed_sd = 0.5
+
+    def __init__(self, limit_um: float) -> None:
+        self._limit_um = limit_um
+
+    def rows(self, life: Life, end_s: float) -> NDArray[np.bool_]:
+        return life.age_s <= end_s
+
+    def label(self, life: Life, end_s: float, at: NDArray[np.intp], life_s: Array) -> Array:
+        return _squeezed((end_s - life.age_s[at, None]) / life_s)
+
+    def certainty(self, life: Life, end_s: float) -> float:
+        if life.end_s(self._limit_um) is not None or end_s <= 0:
+            return 1.0
+        seen = float(life.age_s[-1] / end_s) ** 2
+        # An end inferred from age alone is the clock's own guess, and can teach little.
+        return seen if last_reading(life) else seen / 4
+
+    def by_clock(self, clock: Clock, cuts: Cuts) -> Array:
+        return _squeezed(clock.rul_s(cuts) / clock.life_s(cuts))
+
+    def outputs(self, value: Array, reach: Array, life_s: Array) -> dict[str, Array]:
+        value = np.maximum(value, 0)
+        return {
+            "rul_s": _stretched(value) * life_s,
+            "rul_low_s": _stretched(np.maximum(value - reach, 0)) * life_s,
+            "rul_high_s": _stretched(value + reach) * life_s,
+        }
+
+
+# These are spelled out because ONNX Runtime has no sinh or arcsinh in double precision.
+def _squeezed(share: Array) -> Array:
+    x = share / _NEAR_END
+    squeezed: Array = np.log(x + np.sqrt(x * x + 1))
+    return squeezed
+
+
+def _stretched(value: Array) -> Array:
+    grown = np.exp(np.minimum(value, 10))
+    share: Array = (grown - 1 / grown) * (_NEAR_END / 2)
+    return share
