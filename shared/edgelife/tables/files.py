@@ -3,8 +3,9 @@
 import csv
 import gzip
 import logging
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -13,7 +14,7 @@ import fastexcel
 import polars as pl
 
 from edgelife.errors import UserError
-from edgelife.tables.layout import HEAD_ROWS, find_layout, find_separator, split_rows
+from edgelife.tables.layout import HEAD_ROWS, Column, find_layout, find_separator, split_rows
 from edgelife.tables.table import Table
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ MAX_LINE_CHARACTERS = 1_000_000
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _LINE = "line"
-_SUMMARY = r"(?i)^(grand )?(totals?|sum|average|mean):?$"
+_FOOTER = r"(?i)(grand )?(totals?|sum|average|mean):?|```"
 
 
 def read_table(path: Path | str) -> Table:
@@ -34,36 +35,62 @@ def read_table(path: Path | str) -> Table:
     """
     path = Path(path)
     name, _, sheet = path.name.rpartition("#")
-    with refusing_unreadable(path):
+    with _refusing_unreadable(path):
         if name.lower().endswith(_WORKBOOKS):
             grid = _read_workbook(path.with_name(name), sheet)
         elif path.suffix.lower() in _WORKBOOKS:
             grid = _read_workbook(path, None)
         else:
             grid = _read_text(path)
-    lines, grid = grid[_LINE], grid.drop(_LINE).select(pl.all().fill_null("").str.strip_chars())
-    layout = find_layout(grid.head(HEAD_ROWS).rows(), path)
-    lines, grid = lines[layout.first_row :], grid[layout.first_row :]
+    layout = find_layout(grid.drop(_LINE).head(HEAD_ROWS).fill_null("").rows(), path)
+    table = tabulate(path, _without_footer(grid[layout.first_row :], path), layout.columns)
+    if not len(table):
+        raise UserError(f"{path} has a header but no rows; export or save it again")
+    return table
 
-    named = [column.position for column in layout.columns]
-    for at in set(range(grid.width)).difference(named):
-        if len(strays := lines.filter(grid[:, at] != "")):
+
+def split_grid(path: Path, lines: Iterable[str], separator: str, first_line: int) -> pl.DataFrame:
+    """Cells as text, with each row's line. Unlike polars, the csv module forgives an inch mark."""
+    rows = split_rows(lines, separator)
+    parts, height, width = [pl.DataFrame(schema={_LINE: pl.Int64})], 0, 1
+    while batch := list(islice(rows, 2000)):
+        starts, cells = zip(*batch, strict=True)
+        height, width = height + len(cells), max(width, *map(len, cells))
+        _check_size(path, height, width)
+        columns = enumerate(zip_longest(*cells))
+        texts = [pl.Series(str(at), column, pl.String) for at, column in columns]
+        parts.append(pl.DataFrame([pl.Series(_LINE, starts) + first_line - 1, *texts]))
+    return pl.concat(parts, how="diagonal", rechunk=True)
+
+
+def tabulate(path: Path, grid: pl.DataFrame, columns: Sequence[Column]) -> Table:
+    """The grid's filled rows, under these columns. A value under none of them is a mistake."""
+    lines = grid[_LINE]
+    cells = dict(enumerate(each.fill_null("").str.strip_chars() for each in grid.drop(_LINE)))
+    empty = pl.repeat("", len(lines), eager=True)
+    named = pl.DataFrame({str(c.position): cells.pop(c.position, empty) for c in columns})
+    for at, unnamed in cells.items():
+        if len(strays := lines.filter(unnamed != "")):
             raise UserError(
                 f"{path}, line {strays[0]}: column {at + 1} has a value but no name; "
                 "name it, or put quotes around a value that holds the separator"
             )
-    filled = grid.select(pl.any_horizontal(pl.all() != "")).to_series()
-    lines, grid = lines.filter(filled), grid[:, named].filter(filled)
-    if grid[-1:, 0].str.contains(_SUMMARY).any():
-        log.warning("%s, line %d: left out this summary row", path, lines[-1])
-        lines, grid = lines[:-1], grid[:-1]
-    if grid.is_empty():
-        raise UserError(f"{path} has a header but no rows; export or save it again")
-    return Table(path, layout.columns, grid, lines.to_numpy())
+    filled = named.select(pl.any_horizontal(pl.all() != "")).to_series()
+    return Table(path, columns, named.filter(filled), lines.filter(filled).to_numpy())
+
+
+def _without_footer(grid: pl.DataFrame, path: Path) -> pl.DataFrame:
+    for row in reversed(range(max(0, grid.height - HEAD_ROWS), grid.height)):
+        if text := next(filter(str.strip, filter(None, grid.drop(_LINE).row(row))), None):
+            if not re.fullmatch(_FOOTER, text.strip()):
+                break
+            log.warning("%s, line %d: left out the row %r", path, grid[row, _LINE], text)
+            return grid[:row]
+    return grid
 
 
 @contextmanager
-def refusing_unreadable(path: Path) -> Iterator[None]:
+def _refusing_unreadable(path: Path) -> Iterator[None]:
     """Turns the ways in which a user's file fails to open or decode into a `UserError`."""
     try:
         yield
@@ -81,16 +108,7 @@ def _read_text(path: Path) -> pl.DataFrame:
     with opener(path, "rt", encoding="utf-8-sig") as file:
         lines = iter(lambda: _whole(file.readline(MAX_LINE_CHARACTERS), path), "")
         head = list(islice(lines, HEAD_ROWS))
-        rows = split_rows(chain(head, lines), find_separator(head))
-        parts, height, width = [pl.DataFrame(schema={_LINE: pl.Int64})], 0, 1
-        while batch := list(islice(rows, 2000)):
-            starts, cells = zip(*batch, strict=True)
-            height, width = height + len(cells), max(width, *map(len, cells))
-            _check_size(path, height, width)
-            columns = enumerate(zip_longest(*cells))
-            texts = [pl.Series(str(at), column, pl.String) for at, column in columns]
-            parts.append(pl.DataFrame([pl.Series(_LINE, starts), *texts]))
-    return pl.concat(parts, how="diagonal", rechunk=True)
+        return split_grid(path, chain(head, lines), find_separator(head), first_line=1)
 
 
 def _whole(line: str, path: Path) -> str:

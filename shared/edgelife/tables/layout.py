@@ -92,7 +92,7 @@ def find_layout(head: Sequence[Row], source: object) -> Layout:
     units = header.pop() if _ends_with_units(header) else [""] * width
     names = _merge(header, used) if header else [""] * width
     columns = tuple(
-        Column(at, name or f"ch{at}", units[at].strip("()[]") or split_unit(name)[1])
+        Column(at, name or f"ch{at}", units[at].strip("()[]-") or split_unit(name)[1])
         for at, name in enumerate(names)
         if name or at in used
     )
@@ -148,6 +148,8 @@ def _split_header(rows: dict[int, list[str]]) -> tuple[list[list[str]], int]:
     if last is None:
         return [], first_values
     first = last
+    if last + 1 in rows and set(rows[last + 1]) <= {"", "-"}:
+        last += 1  # a row of units that names none
     while size.get(first - 1, 0) >= min(2, body_size) and first - 1 not in with_values:
         first -= 1
     if first == last and 2 * size[last] <= body_size and _filled(rows[last]) == [0]:

@@ -1,11 +1,13 @@
 """A table of text cells that turns columns into values, or says which cell it cannot."""
 
 import difflib
+import operator
 import unicodedata
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from functools import cached_property
 from pathlib import Path
+from typing import SupportsIndex
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -78,21 +80,22 @@ class Table:
         """Cells without the spaces around them; empty where the cell is."""
         return self._cells[self.require(name)].str.normalize("NFC").to_list()
 
-    def numbers(self, name: str) -> NDArray[np.float64]:
-        """Finite numbers, with NaN where a cell is empty or says that it has no value."""
+    def numbers(self, name: str, *, finite: bool = True) -> NDArray[np.float64]:
+        """NaN where a cell is empty or says that it has no value."""
         plain = self._cells[self.require(name)].cast(pl.Float64, strict=False)
-        if plain.is_finite().sum() == len(self) and "," not in self._decimal_marks:
+        if plain.is_finite().sum() == len(self) and "," not in self.decimal_marks:
             return plain.to_numpy(writable=True)
         cells = self._tidy(name)
         values = numbers.to_floats(cells)
+        usable = values.is_finite().fill_null(False) if finite else values.is_not_null()
         self._refuse_any(
             name,
-            cells.is_not_null() & ~values.is_finite().fill_null(False),
+            cells.is_not_null() & ~usable,
             "is not a number; write it like -1234.5, without a unit, or leave the cell empty",
         )
         self._refuse_any(
             name,
-            numbers.doubtful(cells, numbers.proven_marks([cells]) or self._decimal_marks),
+            numbers.doubtful(cells, numbers.proven_marks([cells]) or self.decimal_marks),
             "could have a decimal mark or a thousands separator; write it like 1234 or 1.2340",
         )
         return values.to_numpy(writable=True)
@@ -117,10 +120,10 @@ class Table:
                 raise self.mistake(row, name, f"{reason}; {cure}") from None
         return times
 
-    def mistake(self, row: int, name: str, problem: str) -> UserError:
+    def mistake(self, row: SupportsIndex, name: str, problem: str) -> UserError:
         """An error that names the file, line, column and value, followed by `problem`."""
-        name = self.require(name)
-        cell = self._cells[name][int(row)]
+        name, row = self.require(name), operator.index(row)
+        cell = self._cells[name][row]
         shown = repr(cell[:60]) if cell else "the empty cell"
         return UserError(f'{self.path}, line {self.lines[row]}, column "{name}": {shown} {problem}')
 
@@ -132,7 +135,8 @@ class Table:
         return numbers.tidy(self._cells[self.require(name)])
 
     @cached_property
-    def _decimal_marks(self) -> set[str]:
+    def decimal_marks(self) -> set[str]:
+        """Those that the cells prove; empty too if there is no comma to be in doubt about."""
         columns = self._cells.values()
         if not any(cells.str.contains(",", literal=True).any() for cells in columns):
             return set()

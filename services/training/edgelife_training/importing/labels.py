@@ -45,11 +45,11 @@ def read_wear_um(table: Table, column: str, unit: str | None = None) -> Floats:
     if np.isnan(wear_um).all():
         raise UserError(f'{table.path}: the column "{column}" is empty; enter the measured wear')
     if np.nanmin(wear_um) < 0:
-        raise table.mistake(int(np.nanargmin(wear_um)), column, "is negative; correct or clear it")
+        raise table.mistake(np.nanargmin(wear_um), column, "is negative; correct or clear it")
     try:
         units.plausible_wear_um(float(np.nanmax(wear_um)))
     except ValueError as doubt:
-        row = int(np.nanargmax(wear_um))
+        row = np.nanargmax(wear_um)
         raise table.mistake(row, column, f"is the greatest wear, but {doubt}") from None
     return wear_um
 

@@ -1,0 +1,143 @@
+"""Streams rows of numbers from a text file: the body of delimited text and of LVM."""
+
+import gzip
+import io
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from edgelife.errors import UserError
+from edgelife.tables import Table
+from edgelife.tables.files import split_grid, tabulate
+from edgelife.tables.layout import Column
+from edgelife_daq.recordings.contents import Piece
+
+log = logging.getLogger(__name__)
+
+BLOCK_BYTES = 2**22
+
+
+def read_head(path: Path) -> tuple[list[bytes], float]:
+    """The file's first lines, with their ends, and how many times as long the whole file is."""
+    with path.open("rb") as stored, _unpacked(path, stored) as file:
+        head = file.read(BLOCK_BYTES // 4)
+        scale = path.stat().st_size / stored.tell()
+    if b"\0" in head[:1000]:
+        raise UserError(
+            f"{path} is not TDMS, LVM, WAV, MAT, Parquet or UTF-8 text; "
+            "save it as one of those, with its usual extension"
+        )
+    lines = head.splitlines(keepends=True)
+    return lines if len(head) < BLOCK_BYTES // 4 else lines[:-1], scale
+
+
+def _unpacked(path: Path, stored: IO[bytes]) -> IO[bytes] | gzip.GzipFile:
+    return gzip.GzipFile(fileobj=stored) if path.suffix.lower() == ".gz" else stored
+
+
+@dataclass(frozen=True)
+class Body:
+    path: Path
+    offset: int
+    line: int
+    """Where the first row starts, in bytes and in lines."""
+    separator: str
+    width: int
+    columns: Sequence[Column]
+    """Every column that may hold anything."""
+    numbers: Sequence[Column] = ()
+    stamps: Sequence[Column] = ()
+    """Columns of dates and times. They come first in each piece."""
+    decimal_comma: bool = False
+    interruptions: re.Pattern[bytes] | None = None
+    """Lines between rows that are no rows."""
+
+    def read(self, _step: int) -> Iterator[Piece]:
+        """Polars takes well-formed blocks. The table reader takes the rest, or names the fault."""
+        line = self.line
+        for block in self._blocks():
+            if self.interruptions:
+                block = self.interruptions.sub(b"", block)
+            try:
+                frame = self._plainly(block)
+            except pl.exceptions.PolarsError:
+                frame = self._carefully(block, line)
+            line += block.count(b"\n")
+            if any(frame.null_count().row(0)):
+                frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+            if frame.height:
+                yield [
+                    (_times(column) if column.dtype == pl.String else column).to_numpy()
+                    for column in frame
+                ]
+
+    def _blocks(self) -> Iterator[bytes]:
+        """Whole lines that end in a line feed."""
+        with self.path.open("rb") as stored, _unpacked(self.path, stored) as file:
+            file.seek(self.offset)
+            rest, before = b"", b""
+            while block := file.read(BLOCK_BYTES):
+                if b"\n" not in block:
+                    block = block.replace(b"\r", b"\n")
+                end = block.rfind(b"\n") + 1
+                if end:
+                    yield (before := rest + memoryview(block)[:end])
+                    rest = b""
+                rest += block[end:]
+                if len(rest) > BLOCK_BYTES:
+                    raise UserError(f"{self.path} has a line of over 4 MB; save a row a line")
+        if rest.strip() and self._is_cut_short(rest, before[-4096:].splitlines()[-8:]):
+            log.warning("%s is cut off; reading its whole samples", self.path)
+        elif rest.strip():
+            yield rest + b"\n"
+
+    def _is_cut_short(self, last: bytes, before: Sequence[bytes]) -> bool:
+        """A last line with no end is whole, unless it has fewer cells or digits than is usual."""
+        separator = self.separator.strip(" ").encode() or None
+        rows = [line.rstrip(b"\r").split(separator) for line in (*before, last) if line.strip()]
+        *others, cells = rows
+        if others and len(cells) < min(map(len, others)):
+            return True
+        *usual, decimals = (len(re.sub(rb"^[^.,]*", b"", row[-1])) for row in rows)
+        ends_badly = (
+            not re.search(rb"[^-+eE]$", cells[-1]) and self.numbers[-1].position == len(cells) - 1
+        )
+        return ends_badly or (len(usual) > 4 and len(set(usual)) == 1 and decimals < usual[0])
+
+    def _plainly(self, block: bytes) -> pl.DataFrame:
+        numeric = {column.position for column in self.numbers}
+        frame = pl.read_csv(
+            block,
+            has_header=False,
+            separator=self.separator,
+            decimal_comma=self.decimal_comma,
+            schema={
+                str(at): pl.Float64 if at in numeric else pl.String for at in range(self.width)
+            },
+            missing_columns="insert",
+            encoding="utf8" if len(numeric) == self.width else "utf8-lossy",
+        )
+        return frame[:, [column.position for column in (*self.stamps, *self.numbers)]]
+
+    def _carefully(self, block: bytes, line: int) -> pl.DataFrame:
+        table = self.table(block, line)
+        stamps = [pl.Series(c.name, table.texts(c.name), pl.String) for c in self.stamps]
+        numbers = [pl.Series(c.name, table.numbers(c.name, finite=False)) for c in self.numbers]
+        return pl.DataFrame([*stamps, *numbers])
+
+    def table(self, block: bytes, line: int) -> Table:
+        text = io.StringIO(block.decode(errors="replace"), newline=None)
+        return tabulate(self.path, split_grid(self.path, text, self.separator, line), self.columns)
+
+
+def _times(stamps: pl.Series) -> pl.Series:
+    """Only the steps between them matter, so day and month may be either way round."""
+    stamps = stamps.str.strip_chars().str.replace(",", ".", literal=True)
+    if stamps.str.contains(r"^\d+:").all():
+        return stamps.str.to_time("%H:%M:%S%.f", strict=False).cast(pl.Duration("ns"))
+    return stamps.str.to_datetime(time_unit="ns", time_zone="UTC", strict=False)
