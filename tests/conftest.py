@@ -8,7 +8,12 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.support.real_data"]
+pytest_plugins = [
+    "tests.support.postgres",
+    "tests.support.real_data",
+    "tests.support.kafka",
+    "tests.support.plants",
+]
 
 
 @pytest.hookimpl(wrapper=True)

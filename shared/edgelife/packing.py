@@ -70,6 +70,14 @@ class Container(Generic[Manifest]):
         except OSError as error:
             raise UserError(f"cannot read the {self.kind} {path}: {error.strerror}") from error
 
+    def resembles(self, path: Path) -> bool:
+        """Whether it is one of our containers at all, and not a spreadsheet or a recording."""
+        try:
+            with zipfile.ZipFile(path) as archive:
+                return _MANIFEST in archive.namelist()
+        except (zipfile.BadZipFile, OSError):
+            return False
+
     def check_target(self, path: Path) -> None:
         """Refuses a path that holds anything but an earlier file of this kind."""
         if path.exists():

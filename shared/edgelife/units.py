@@ -32,6 +32,8 @@ def size_bytes(text: object) -> int:
 
 def plausible_wear_um(value_um: float) -> float:
     """Catches millimetres given as micrometres, and the reverse."""
+    if value_um < 0:
+        raise ValueError("wear is never negative")
     if 0 < value_um < _LEAST_WEAR_UM:
         raise ValueError(f"{value_um:g} µm is too little to measure; is it {value_um:g} mm?")
     if value_um > _MOST_WEAR_UM:

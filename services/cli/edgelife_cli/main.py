@@ -6,9 +6,15 @@ from importlib import import_module
 
 import typer
 
-from edgelife.errors import UserError
+from edgelife.errors import OutageError, UserError
 
 COMMAND_MODULES: list[str] = [
+    "demo",
+    "run",
+    "replay",
+    "shop",
+    "dead_letters",
+    "moving",
     "importing",
     "recordings",
     "training",
@@ -32,6 +38,7 @@ for module in COMMAND_MODULES:
 def _start() -> None:
     """How much life each cutting edge has left, and when to change it."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # the hosts report outages, once
     for package in ("", "_daq", "_inference", "_fleet", "_history", "_training", "_cli"):
         logging.getLogger(f"edgelife{package}").setLevel(logging.INFO)
 
@@ -41,6 +48,9 @@ def main() -> None:
         app(prog_name="edgelife")
     except UserError as mistake:
         _refuse(str(mistake))
+    except OutageError as outage:
+        print(f"edgelife: {outage}", file=sys.stderr)
+        sys.exit(1)
     except ModuleNotFoundError as missing:
         extra = EXTRA_WITH.get((missing.name or "").partition(".")[0])
         if extra is None:

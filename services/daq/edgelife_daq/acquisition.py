@@ -8,19 +8,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 
-from filelock import FileLock
-
-from edgelife.errors import OutageError, UserError
+from edgelife.errors import OutageError
 from edgelife.host import health, metrics
-from edgelife.host.draining import try_lock
 from edgelife.host.pipeline import Pipeline
 from edgelife.host.spool import Spool
-from edgelife.messages import SECOND_NS, Record, Watermark
+from edgelife.messages import SECOND_NS, Event, Record, Watermark
 from edgelife.plant import Machine, Plant
 from edgelife.plant.simulator import SimulatorSource
 from edgelife.topics import SIGNALS
 from edgelife_daq.feed import Feed
-from edgelife_daq.intake import Intake
+from edgelife_daq.intake import Intake, claim
 from edgelife_daq.recorder import Recorder
 from edgelife_daq.sources import feeds_for
 
@@ -33,28 +30,26 @@ _LATE_S = 2
 
 
 class Acquisition:
-    def __init__(
-        self, plant: Plant, machines: Mapping[str, Machine], spool: Spool, pipeline: Pipeline
-    ) -> None:
-        self._plant, self._machines, self._spool, self._pipeline = plant, machines, spool, pipeline
+    def __init__(self, plant: Plant, machines: Mapping[str, Machine]) -> None:
+        self._plant, self._machines = plant, machines
         self._arrivals: queue.Queue[Record | Exception] = queue.Queue(_WAITING_RECORDS)
         self._recorders: dict[str, Recorder] = {}
 
-    def record_around_now(self, machine: str, reason: str) -> None:
-        if recorder := self._recorders.get(machine):
-            recorder.trigger(reason)
+    def record_around(self, event: Event) -> None:
+        if event.action == "raised" and (recorder := self._recorders.get(event.machine)):
+            recorder.trigger(event.kind)
 
-    def run(self, stop: threading.Event) -> None:
+    def run(self, spool: Spool, pipeline: Pipeline, stop: threading.Event) -> None:
         """Blocks until `stop` is set, or every feed has ended."""
         with ExitStack() as stack:
             stack.callback(health.retire, _SERVICE)
             for name, machine in self._machines.items():
-                stack.callback(claim(self._spool, name).release)
+                stack.callback(claim(spool, name).release)
                 if machine.record:
                     recorder = Recorder(name, machine.record, self._plant.state)
                     self._recorders[name] = stack.enter_context(closing(recorder))
             limit_bytes = self._plant.spool_bytes
-            intake = Intake(self._spool, limit_bytes, self._machines, SIGNALS, self._pipeline)
+            intake = Intake(spool, limit_bytes, self._machines, SIGNALS, pipeline)
             threads = [
                 threading.Thread(target=self._pump, args=(feed, stop), name=name, daemon=True)
                 for name, machine in self._machines.items()
@@ -93,14 +88,6 @@ class Acquisition:
         for failure in arrivals:
             if isinstance(failure, Exception):
                 raise failure
-
-
-def claim(spool: Spool, machine: str) -> FileLock:
-    """Two sources for one machine would count its cutting twice."""
-    lock = spool.lock(f"machine-{machine}")
-    if not try_lock(lock):
-        raise UserError(f"another process is already feeding {machine}; stop it first")
-    return lock
 
 
 def _feeds(name: str, machine: Machine) -> list[Feed]:

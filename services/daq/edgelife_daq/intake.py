@@ -1,15 +1,18 @@
-"""Numbers what the sources yield, and puts it in the spool together with the state that it leaves."""
+"""Numbers what the sources yield, and spools it together with the state that it leaves."""
 
 import logging
 import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
+from filelock import FileLock
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from edgelife.errors import UserError
 from edgelife.host import metrics
 from edgelife.host.consuming import count_written
+from edgelife.host.draining import try_lock
 from edgelife.host.pipeline import Pipeline, parcels
 from edgelife.host.ports import Outputs, Parcel, Snapshot
 from edgelife.host.spool import Spool
@@ -101,3 +104,11 @@ class Intake:
             snapshots.append(Snapshot(_STAGE, machine, 0, _SNAPSHOT.encode(self._states[machine])))
             snapshots += self._pipeline.snapshots(machine, 0)
         return snapshots
+
+
+def claim(spool: Spool, machine: str) -> FileLock:
+    """Two sources for one machine would count its cutting twice."""
+    lock = spool.lock(f"machine-{machine}")
+    if not try_lock(lock):
+        raise UserError(f"another process is already feeding {machine}; stop it first")
+    return lock

@@ -4,14 +4,13 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from edgelife import messages as m
+from edgelife.messages.estimates import RECEIPTS_KEPT
 from edgelife.plant import Machine
 from edgelife.units import spoken_duration
 from edgelife_rul.alarms import Alarms, Transition
 from edgelife_rul.life import Life
 from edgelife_rul.tool import ToolState, urgency, what_is_left
 from edgelife_rul.vitals import Vitals, failures
-
-_RECEIPTS = 20
 
 
 class MachineState(Struct):
@@ -102,7 +101,7 @@ class Turn:
         elif outcome.edges:
             self._change_edge(outcome)
         self._state.receipts = [
-            *self._state.receipts[1 - _RECEIPTS :],
+            *self._state.receipts[1 - RECEIPTS_KEPT :],
             m.Receipt(command.id, refusal),
         ]
 

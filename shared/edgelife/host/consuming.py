@@ -6,6 +6,7 @@ import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager
+from typing import cast
 
 from edgelife import wire
 from edgelife.errors import BadRecordError, UserError
@@ -28,8 +29,8 @@ class Consumer:
         pipeline: Pipeline,
         inlet: Callable[[], AbstractAsyncContextManager[Inlet]],
         store: Callable[[], AbstractAsyncContextManager[Store]],
-        on_written: Callable[[Outputs], None] = lambda outputs: None,
         dead_letter_limit: int = DEAD_LETTER_LIMIT,
+        on_written: Callable[[Outputs], None] = lambda outputs: None,
     ) -> None:
         self._service = service
         self._pipeline = pipeline
@@ -40,10 +41,10 @@ class Consumer:
         self._inlet: Inlet | None = None
         self._lanes: dict[Lane, Progress] = {}
 
-    def owns(self, machine: str) -> bool:
-        """Whether this replica is the one that reads the machine's log just now."""
-        inlet = self._inlet
-        return inlet is not None and any(inlet.carries(lane, machine) for lane in self._lanes)
+    def owned(self, machines: Iterable[str]) -> list[str]:
+        """Those whose logs this replica reads just now."""
+        inlet, lanes = self._inlet, list(self._lanes)
+        return [m for m in machines if inlet and any(inlet.carries(lane, m) for lane in lanes)]
 
     async def run(self, stop: asyncio.Event, drain: Callable[[], bool] = lambda: False) -> None:
         """Ends when `stop` is set, or when `drain()` holds and there is nothing left to read."""
@@ -133,7 +134,7 @@ class Consumer:
         """Mostly bad records mean a bad release or plant file, and the topic is worth keeping."""
         self._surplus_of_dead = max(0, self._surplus_of_dead + 2 * len(dead) - read)
         if self._surplus_of_dead > self._dead_letter_limit:
-            assert isinstance(latest := dead[-1], DeadLetter)
+            latest = cast(DeadLetter, dead[-1])
             raise UserError(
                 f"{self._service} has stopped, since most of its records are unusable "
                 f"({latest.reason}). Mend the cause, or raise --dead-letter-limit to set them aside"
@@ -165,6 +166,6 @@ def count_written(service: str, outputs: Outputs) -> None:
     for topic, records in outputs.items():
         metrics.RECORDS_WRITTEN.labels(service, topic.name).inc(len(records))
     if dead := outputs.get(DEAD_LETTERS):
-        assert isinstance(latest := dead[-1], DeadLetter)
+        latest = cast(DeadLetter, dead[-1])
         metrics.DEAD_LETTERS.labels(service).inc(len(dead))
         log.warning("%s set %d records aside; the last: %s", service, len(dead), latest.reason)

@@ -117,7 +117,8 @@ class SpoolLog:
         await asyncio.to_thread(self._write, outputs, checkpoints.get(_LANE, Checkpoint(None)))
 
     def _write(self, outputs: Outputs, checkpoint: Checkpoint) -> None:
-        self._keep(outputs)
+        if outputs:
+            self._keep(outputs)
         statuses = [
             Snapshot(STATUS.name, status.machine, 0, wire.encode(status))
             for status in outputs.get(STATUS, ())

@@ -92,9 +92,9 @@ class Spool:
             rows = db.execute("SELECT * FROM snapshots WHERE stage = ?", (stage,))
             return [Snapshot(*row) for row in rows]
 
-    def forget(self, stage: str) -> None:
+    def forget(self, stages: Iterable[str]) -> None:
         with self._transaction() as db:
-            db.execute("DELETE FROM snapshots WHERE stage = ?", (stage,))
+            db.executemany("DELETE FROM snapshots WHERE stage = ?", [(each,) for each in stages])
 
     def used_bytes(self) -> int:
         with self._transaction() as db:

@@ -5,6 +5,8 @@ from typing import Literal
 from edgelife.messages.predictions import Edge
 from edgelife.messages.record import Count, Finite, Record, Seconds, Value
 
+RECEIPTS_KEPT = 20
+
 Method = Literal["none", "count", "load", "inspection", "survival", "model"]
 AlarmKind = Literal[
     "change_soon", "change_now", "breakage", "edge_changed", "sensor_fault", "machine_silent"

@@ -58,6 +58,8 @@ class Context(Record, frozen=True):
     """A counter that rises by one a part. Only its differences mean anything."""
     conditions: dict[Name, Finite] = {}
     """Any of `speed_rpm`, `feed_mm_min` and `feed_override_pct`, or a recording's own."""
+    starts_in_cut: bool = False
+    """The recording that follows has no air at its start, so its first level is not idle."""
 
 
 class Gap(Record, frozen=True):
@@ -76,3 +78,6 @@ class Gap(Record, frozen=True):
 
 class Watermark(Record, frozen=True):
     """Whatever has not arrived from before `time_ns` is late, and is not waited for."""
+
+    final: bool = False
+    """A recording ends here: what is left is flushed, and the time until the next is no gap."""

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+SERVING := .venv/.serving
+EVERYTHING := .venv/.everything
+
+.PHONY: demo test lint kafka
+
+demo: $(SERVING)
+	$(BIN)/edgelife demo
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: $(EVERYTHING)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+kafka:
+	$(PYTHON) deploy/kafka/local.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(SERVING): pyproject.toml constraints.txt | $(BIN)/python
+	@echo "installing edgelife into .venv"
+	$(INSTALL) .
+	touch $@
+
+$(EVERYTHING): pyproject.toml constraints.txt | $(BIN)/python
+	@echo "installing edgelife and all its extras into .venv; torch is 3 GB"
+	$(INSTALL) ".[dev,fleet,ni,postgres,s3,train]"
+	touch $@ $(SERVING)

@@ -1,0 +1,120 @@
+"""Sends an operator's commands into the log, and waits to hear what came of them."""
+
+import asyncio
+import sys
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from datetime import time as clock_time
+from pathlib import Path
+
+from edgelife import units, wire
+from edgelife.errors import BadRecordError, UserError
+from edgelife.host.link import Link, link_to
+from edgelife.messages import SECOND_NS, Command, Status
+from edgelife.messages.estimates import RECEIPTS_KEPT
+from edgelife.plant import load_plant
+from edgelife.topics import WINDOWS
+from edgelife_cli.options import machine_named
+
+_PATIENCE_S = 15.0
+
+
+class Desk:
+    def __init__(self, plant_file: Path) -> None:
+        self.plant = load_plant(plant_file)
+
+    def statuses(self, machine: str | None = None) -> list[Status]:
+        async def read() -> dict[str, Status]:
+            async with link_to(self.plant) as link:
+                return await link.statuses(machine)
+
+        if machine is not None:
+            machine_named(self.plant, machine)
+        return [each for name, each in asyncio.run(read()).items() if name in self.plant.machines]
+
+    def alarm_id(self, machine: str, given: str) -> str:
+        """A kind stands for the machine's alarm of that kind, if there is just one."""
+        kind = given.lower().replace("-", "_").replace(" ", "_")
+        found = [a.id for each in self.statuses(machine) for a in each.alarms if a.kind == kind]
+        if len(found) > 1:
+            raise UserError(f"{machine} has several such alarms; name one of {', '.join(found)}")
+        return found[0] if found else given
+
+    def moment_ns(self, text: str | None) -> int | None:
+        if text is None:
+            return None
+        try:
+            return round(self._moment(text.strip()).timestamp() * SECOND_NS)
+        except (ValueError, OverflowError) as error:
+            advice = 'write it as "14:30", "2027-01-02 14:30" or "20min ago"'
+            raise UserError(f"--at {text!r}: {error}; {advice}") from error
+
+    def submit(self, commands: Sequence[Command], origins: Sequence[str] = ()) -> None:
+        """Raises UserError, with each one's origin, if any is refused. The others stand."""
+        for command in commands:
+            machine_named(self.plant, command.machine)
+            try:
+                wire.decode(WINDOWS, wire.encode(command))
+            except BadRecordError as error:
+                raise UserError(f"this cannot be sent: {error}") from error
+        answers = asyncio.run(self._exchange(commands))
+        refusals = [
+            f"{origin}: {answers[command.id]}"
+            for command, origin in zip(
+                commands, origins or [c.machine for c in commands], strict=True
+            )
+            if answers.get(command.id)
+        ]
+        if refusals:
+            taken = len(commands) - len(refusals)
+            raise UserError("\n".join(refusals) + f"\nthe other {taken} were taken" * bool(taken))
+        if len(answers) < len({command.id for command in commands}):
+            print(
+                "saved, but not yet confirmed; it counts once the chain reads it", file=sys.stderr
+            )
+        else:
+            print("done" if len(commands) == 1 else f"done: {len(commands)} entered")
+
+    async def _exchange(self, commands: Sequence[Command]) -> dict[str, str]:
+        """A status holds only so many receipts, so a long sheet goes in instalments."""
+        answers: dict[str, str] = {}
+        patience_s = _PATIENCE_S
+        async with link_to(self.plant) as link:
+            for start in range(0, len(commands), RECEIPTS_KEPT // 2):
+                instalment = commands[start : start + RECEIPTS_KEPT // 2]
+                await link.send(instalment)
+                answers |= await _receipts(link, instalment, patience_s)
+                patience_s *= all(command.id in answers for command in instalment)
+        return answers
+
+    def _moment(self, text: str) -> datetime:
+        zone, now = self.plant.timezone, datetime.now(UTC)
+        if text.lower().endswith("ago"):
+            return now - timedelta(seconds=units.duration_s(text[:-3]))
+        if text.find(":") in (1, 2):
+            clock = clock_time.fromisoformat("0" * (text[1] == ":") + text)
+            today = datetime.combine(now.astimezone(zone).date(), clock, zone)
+            # Just after midnight, a time of day means yesterday's.
+            moment = today - timedelta(days=today > now + timedelta(hours=6))
+        elif ":" not in text:
+            raise ValueError("there is no time of day")
+        else:
+            moment = datetime.fromisoformat(text)
+            moment = moment if moment.tzinfo else moment.replace(tzinfo=zone)
+        if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+            raise ValueError("the clocks changed in that hour")
+        return moment
+
+
+async def _receipts(link: Link, commands: Sequence[Command], patience_s: float) -> dict[str, str]:
+    wanted = {command.id for command in commands}
+    machines = {command.machine for command in commands}
+    deadline_s = time.monotonic() + patience_s
+    answers: dict[str, str] = {}
+    while len(answers) < len(wanted) and time.monotonic() < deadline_s:
+        await asyncio.sleep(0.15)
+        statuses = await link.statuses(next(iter(machines)) if len(machines) == 1 else None)
+        for status in statuses.values():
+            answers |= {r.command_id: r.refusal for r in status.receipts if r.command_id in wanted}
+    return answers

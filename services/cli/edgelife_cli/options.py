@@ -1,0 +1,36 @@
+"""Arguments that several commands share."""
+
+import getpass
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from edgelife.errors import UserError
+
+if TYPE_CHECKING:
+    from edgelife.plant import Machine, Plant
+
+Value = TypeVar("Value")
+
+PlantFile = Annotated[Path, typer.Argument(metavar="PLANT.yaml", show_default=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+By = Annotated[
+    str,
+    typer.Option(default_factory=getpass.getuser, show_default="your login", help="Who says so."),
+]
+
+
+def machine_named(plant: "Plant", name: str) -> "Machine":
+    if name not in plant.machines:
+        known = ", ".join(list(plant.machines)[:20])
+        raise UserError(f"the plant file has no machine {name!r}; it has {known}")
+    return plant.machines[name]
+
+
+def parsed(flag: str, parse: Callable[[str], Value], text: str) -> Value:
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise UserError(f"{flag}: {error}") from error

@@ -1,0 +1,68 @@
+"""Runs a process's jobs side by side, and stops them in order."""
+
+import asyncio
+import logging
+import signal
+import threading
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+log = logging.getLogger(__name__)
+
+_GRACE_S = 20.0
+
+Job = Coroutine[Any, Any, None]
+
+
+class Supervisor:
+    """Jobs watch `stop` and finish their work. Chores serve them, and are then cancelled."""
+
+    def __init__(self) -> None:
+        self.stop = asyncio.Event()
+        self._stop_threads = threading.Event()
+        self._jobs: set[asyncio.Task[None]] = set()
+        self._chores: set[asyncio.Task[None]] = set()
+
+    def job(self, job: Job) -> asyncio.Task[None]:
+        self._jobs.add(task := asyncio.create_task(job))
+        return task
+
+    def blocking_job(self, job: Callable[[threading.Event], None]) -> asyncio.Task[None]:
+        return self.job(asyncio.to_thread(job, self._stop_threads))
+
+    def stay(self) -> None:
+        """Keeps the process up until it is stopped, even once its jobs are done."""
+
+        async def stopped() -> None:
+            await self.stop.wait()
+
+        self.job(stopped())
+
+    def chore(self, chore: Job) -> None:
+        self._chores.add(asyncio.create_task(chore))
+
+    async def wait(self) -> None:
+        """Until the jobs are done, a signal comes, or anything fails."""
+        loop = asyncio.get_running_loop()
+        for each in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(each, lambda *_: loop.call_soon_threadsafe(self.stop.set))
+        stopped = asyncio.create_task(self.stop.wait())
+        running = {stopped, *self._jobs, *self._chores}
+        while running & self._jobs and not stopped.done():
+            done, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            if any(task.exception() for task in done):
+                break
+
+    async def shut_down(self) -> None:
+        """Raises the first failure, if there was one."""
+        self.stop.set()
+        self._stop_threads.set()
+        tasks = [*self._jobs, *self._chores]
+        if self._jobs and (await asyncio.wait(self._jobs, timeout=_GRACE_S))[1]:
+            log.warning("stopping without a last checkpoint; the next start replays from the last")
+        self._jobs, self._chores = set(), set()
+        for task in tasks:
+            task.cancel()
+        for result in await asyncio.gather(*tasks, return_exceptions=True):
+            if isinstance(result, Exception):
+                raise result

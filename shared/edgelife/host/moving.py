@@ -1,0 +1,78 @@
+"""Moves the stages' snapshots between the spool and Kafka, while the chain is stopped."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from edgelife.errors import UserError
+from edgelife.host.draining import try_lock
+from edgelife.host.kafka import Broker, partition_for
+from edgelife.host.kafka_store import kafka_store
+from edgelife.host.ports import Checkpoint, Lane
+from edgelife.host.spool import Spool
+from edgelife.plant import Plant
+from edgelife.topics import PREDICTIONS, STATUS, WINDOWS
+
+_READS = {"inference": WINDOWS, "rul": PREDICTIONS}
+
+
+def has_local_edges(plant: Plant) -> bool:
+    if not plant.state.is_dir():
+        return False
+    with closing(Spool(plant.state)) as spool:
+        return bool(spool.snapshots("inference"))
+
+
+async def move_to_kafka(plant: Plant) -> int:
+    """Returns the number of machines. Whatever is still spooled follows when daq next runs."""
+    broker = Broker(plant)
+    await broker.prepare()
+    with _idle_spool(plant) as spool:
+        if not (moved := len(spool.snapshots("inference"))):
+            raise UserError(f"{plant.state} holds no edges to move")
+        for stage, topic in _READS.items():
+            lanes = [Lane(topic, number) for number in range(broker.partitions)]
+            async with kafka_store(broker, stage) as store:
+                saved = await store.restore(lanes)
+                await store.write(
+                    {},
+                    {
+                        lane: Checkpoint(None, snapshots)
+                        for lane in lanes
+                        if (
+                            snapshots := [
+                                each._replace(offset=saved[lane].position or 0)
+                                for each in spool.snapshots(stage)
+                                if partition_for(each.machine, broker.partitions) == lane.partition
+                            ]
+                        )
+                    },
+                )
+        spool.forget([*_READS, STATUS.name])
+    return moved
+
+
+async def move_to_spool(plant: Plant) -> int:
+    """Returns the number of machines."""
+    broker = Broker(plant)
+    await broker.prepare()
+    with _idle_spool(plant) as spool:
+        if spool.snapshots("inference"):
+            raise UserError(f"{plant.state} already holds edges, which this would overwrite")
+        snapshots = []
+        for stage, topic in _READS.items():
+            async with kafka_store(broker, stage) as store:
+                saved = await store.restore([Lane(topic, n) for n in range(broker.partitions)])
+            snapshots += [s._replace(offset=0) for each in saved.values() for s in each.snapshots]
+        spool.write((), snapshots)
+    return len({snapshot.machine for snapshot in snapshots})
+
+
+@contextmanager
+def _idle_spool(plant: Plant) -> Iterator[Spool]:
+    with closing(Spool(plant.state)) as spool:
+        if not try_lock(lock := spool.lock("drain")):
+            raise UserError(f"a running process is using {plant.state}; stop it first")
+        try:
+            yield spool
+        finally:
+            lock.release()
