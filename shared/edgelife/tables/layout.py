@@ -21,6 +21,7 @@ _UNIT = re.compile(
     r"[-%]|[mµμunkM]?(m|s|N|Nm|V|A|W|Pa|Hz|g)|mm/(min|rev|s)|m/(min|s\^?[2²]?)|°C?|dB|rpm|min|h"
     r"|(?i:sec(ond)?s?|volts?|newtons?|amps?|bar|deg|units?)"
 )
+_SPOILT_NUMBER = re.compile(r"#|(about|approx|ca|[<>~≈])?\W{0,2}\d(?!/)")
 _BRACKETED = re.compile(r"(.*?) ?[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -91,6 +92,8 @@ def find_layout(head: Sequence[Row], source: object) -> Layout:
     used = {at for index, row in rows.items() if index >= first_row for at in _filled(row)}
     units = header.pop() if _ends_with_units(header) else [""] * width
     names = _merge(header, used) if header else [""] * width
+    if header:  # past the last name, a value is more likely a slip than a column
+        used &= set(range(max(_filled(names), default=0)))
     columns = tuple(
         Column(at, name or f"ch{at}", units[at].strip("()[]-") or split_unit(name)[1])
         for at, name in enumerate(names)
@@ -147,6 +150,8 @@ def _split_header(rows: dict[int, list[str]]) -> tuple[list[list[str]], int]:
     last = max((index for index in headings if index < first_values), default=None)
     if last is None:
         return [], first_values
+    if last - 1 in headings and _is_mistyped(rows[last], rows[last - 1], valued):
+        last -= 1
     first = last
     if last + 1 in rows and set(rows[last + 1]) <= {"", "-"}:
         last += 1  # a row of units that names none
@@ -155,6 +160,13 @@ def _split_header(rows: dict[int, list[str]]) -> tuple[list[list[str]], int]:
     if first == last and 2 * size[last] <= body_size and _filled(rows[last]) == [0]:
         return [], first_values  # a title over columns that have no names
     return [rows[index] for index in range(first, last + 1)], last + 1
+
+
+def _is_mistyped(row: Row, above: Row, valued: Sequence[int]) -> bool:
+    """Whether a row of labels under a whole header is really data, such as "about 3"."""
+    names = [name for name in above if name]
+    is_whole = len(set(names)) == len(names) and set(_filled(above)) >= {*_filled(row), *valued}
+    return is_whole and all(_SPOILT_NUMBER.match(row[at]) for at in valued if row[at])
 
 
 def _mostly_values(cells: Row) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from edgelife.errors import UserError
 from edgelife.messages.signals import MAX_RATE_HZ
-from edgelife_daq.recordings.contents import Contents
+from edgelife_daq.recordings.contents import CUT_OFF, Contents
 from edgelife_daq.recordings.recording import Channel, Chunk, Recording, refusing_damage
 
 __all__ = ["Channel", "Chunk", "Recording", "open_recording"]
@@ -38,7 +38,7 @@ def open_recording(path: Path | str, rate_hz: float | None = None) -> Recording:
         contents: Contents = module.read(path)
         recording = Recording(path, contents.groups, rate_hz)
     if contents.cut_off:
-        log.warning("%s is cut off; reading its whole samples", path)
+        log.warning(CUT_OFF, path)
     if contents.left_out:
         log.info("%s: left out %s: not signals", path, ", ".join(contents.left_out))
     return recording

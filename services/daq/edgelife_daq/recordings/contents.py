@@ -8,6 +8,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+CUT_OFF = "%s is cut off; reading its whole samples"
+
 Piece = Sequence[NDArray[Any]]
 """Consecutive values of each column of a group: numbers of any type, or times."""
 

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import polars as pl
 
@@ -15,7 +14,7 @@ from edgelife.errors import UserError
 from edgelife.tables import Table
 from edgelife.tables.files import split_grid, tabulate
 from edgelife.tables.layout import Column
-from edgelife_daq.recordings.contents import Piece
+from edgelife_daq.recordings.contents import CUT_OFF, Piece
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +23,8 @@ BLOCK_BYTES = 2**22
 
 def read_head(path: Path) -> tuple[list[bytes], float]:
     """The file's first lines, with their ends, and how many times as long the whole file is."""
-    with path.open("rb") as stored, _unpacked(path, stored) as file:
-        head = file.read(BLOCK_BYTES // 4)
+    with path.open("rb") as stored:
+        head = next(_stretches(path, stored, 0, BLOCK_BYTES // 4), b"")
         scale = path.stat().st_size / stored.tell()
     if b"\0" in head[:1000]:
         raise UserError(
@@ -36,8 +35,22 @@ def read_head(path: Path) -> tuple[list[bytes], float]:
     return lines if len(head) < BLOCK_BYTES // 4 else lines[:-1], scale
 
 
-def _unpacked(path: Path, stored: IO[bytes]) -> IO[bytes] | gzip.GzipFile:
-    return gzip.GzipFile(fileobj=stored) if path.suffix.lower() == ".gz" else stored
+def _stretches(path: Path, stored: io.BufferedReader, offset: int, size: int) -> Iterator[bytes]:
+    """Of a gzip file that is cut off, it gives all that there is before raising `EOFError`."""
+    file = gzip.GzipFile(fileobj=stored) if path.suffix.lower() == ".gz" else stored
+    file.seek(offset)
+    parts: list[bytes] = []
+    wanted = size
+    try:
+        while part := file.read1(wanted):
+            parts.append(part)
+            if not (wanted := wanted - len(part)):
+                yield b"".join(parts)
+                parts, wanted = [], size
+    except EOFError:
+        yield b"".join(parts)
+        raise
+    yield b"".join(parts)
 
 
 @dataclass(frozen=True)
@@ -78,36 +91,36 @@ class Body:
 
     def _blocks(self) -> Iterator[bytes]:
         """Whole lines that end in a line feed."""
-        with self.path.open("rb") as stored, _unpacked(self.path, stored) as file:
-            file.seek(self.offset)
-            rest, before = b"", b""
-            while block := file.read(BLOCK_BYTES):
-                if b"\n" not in block:
-                    block = block.replace(b"\r", b"\n")
-                end = block.rfind(b"\n") + 1
-                if end:
-                    yield (before := rest + memoryview(block)[:end])
-                    rest = b""
-                rest += block[end:]
-                if len(rest) > BLOCK_BYTES:
-                    raise UserError(f"{self.path} has a line of over 4 MB; save a row a line")
-        if rest.strip() and self._is_cut_short(rest, before[-4096:].splitlines()[-8:]):
-            log.warning("%s is cut off; reading its whole samples", self.path)
+        rest = block = b""
+        with self.path.open("rb") as stored:
+            try:
+                for stretch in _stretches(self.path, stored, self.offset, BLOCK_BYTES):
+                    lines = stretch if b"\n" in stretch else stretch.replace(b"\r", b"\n")
+                    if end := lines.rfind(b"\n") + 1:
+                        block, rest = rest + memoryview(lines)[:end], b""
+                        yield block
+                    rest += lines[end:]
+                    if len(rest) > BLOCK_BYTES:
+                        raise UserError(f"{self.path} has a line of over 4 MB; save a row a line")
+                cut_off = rest.strip() and self._is_cut_short(rest, block[-(2**16) :])
+            except EOFError:
+                cut_off = True
+        if cut_off:
+            log.warning(CUT_OFF, self.path)
         elif rest.strip():
             yield rest + b"\n"
 
-    def _is_cut_short(self, last: bytes, before: Sequence[bytes]) -> bool:
-        """A last line with no end is whole, unless it has fewer cells or digits than is usual."""
+    def _is_cut_short(self, last: bytes, before: bytes) -> bool:
+        """A last line with no end is whole, unless it has fewer cells or decimals than is usual."""
         separator = self.separator.strip(" ").encode() or None
-        rows = [line.rstrip(b"\r").split(separator) for line in (*before, last) if line.strip()]
-        *others, cells = rows
-        if others and len(cells) < min(map(len, others)):
-            return True
-        *usual, decimals = (len(re.sub(rb"^[^.,]*", b"", row[-1])) for row in rows)
-        ends_badly = (
-            not re.search(rb"[^-+eE]$", cells[-1]) and self.numbers[-1].position == len(cells) - 1
-        )
-        return ends_badly or (len(usual) > 4 and len(set(usual)) == 1 and decimals < usual[0])
+        rows = [line.split(separator) for line in before.splitlines()[-8:] if line.strip()]
+        cells = last.split(separator)
+        if not rows or len(cells) != len(rows[-1]):
+            return len(cells) < min(map(len, rows), default=0)
+        if re.fullmatch(rb" *[-+]?([\d.,]+[eE][-+]?)?", cells[-1]):  # only the start of a number
+            return all(row[-1].strip() for row in rows)
+        *usual, decimals = (len(re.sub(rb"^[^.,]*", b"", row[-1])) for row in (*rows, cells))
+        return len(usual) > 4 and len(set(usual)) == 1 and decimals < usual[0]
 
     def _plainly(self, block: bytes) -> pl.DataFrame:
         numeric = {column.position for column in self.numbers}

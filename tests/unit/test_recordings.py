@@ -1,0 +1,194 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edgelife.errors import UserError
+from edgelife.messages import Block, Watermark
+from edgelife.messages.signals import BLOCK_BYTES
+from edgelife_daq.recordings import open_recording, recording, text
+from edgelife_daq.recordings.blocks import recording_records
+from tests.support import recording_files as files
+from tests.support.recording_files import RATE_HZ, WRITERS
+
+# Exact in 16-bit WAV, and in seven decimals.
+SAMPLES = np.random.default_rng(0).integers(-127, 128, (2, 2000)) / 128
+
+
+def all_samples(path, rate_hz=None):
+    return np.hstack([chunk.samples for chunk in open_recording(path, rate_hz).chunks()])
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recordings")
+    for name, write in WRITERS.items():
+        write(folder / name, SAMPLES)
+    return folder
+
+
+@pytest.fixture
+def typed(tmp_path):
+    def write(content):
+        (tmp_path / "typed.csv").write_bytes(content.encode("cp1252"))
+        return tmp_path / "typed.csv"
+
+    return write
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_its_rate_and_samples(folder, name):
+    channels = open_recording(folder / name).channels
+    assert [(each.rate_hz, each.samples) for each in channels] == [(RATE_HZ, 2000)] * 2
+    np.testing.assert_array_equal(all_samples(folder / name), SAMPLES)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_samples_do_not_depend_on_how_much_is_read_at_a_time(folder, name, monkeypatch):
+    monkeypatch.setattr(recording, "_PIECE_VALUES", 2 * 333)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 9001)
+    np.testing.assert_array_equal(all_samples(folder / name), SAMPLES)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["commas.csv", "semicolons.CSV", "packed.csv.gz", "one_segment.lvm", "pcm.wav"]
+    + ["segments.tdms", "chunked.tdms", "interleaved.tdms"],  # noqa: RUF005
+)
+@pytest.mark.parametrize("lost", [11, 15, 1003])
+def test_a_cut_off_file_gives_its_whole_samples_and_says_so(folder, tmp_path, caplog, name, lost):
+    (tmp_path / name).write_bytes((folder / name).read_bytes()[:-lost].rstrip(b"\r\n"))
+    rows = {}
+    for chunk in open_recording(tmp_path / name).chunks():
+        for channel, samples in zip(chunk.channels, chunk.samples, strict=True):
+            rows.setdefault(channel, []).extend(samples)
+    for row, whole in zip(rows.values(), SAMPLES, strict=True):
+        assert len(row) > 1500
+        np.testing.assert_array_equal(row, whole[: len(row)])
+    assert caplog.text.count("is cut off") == 1
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_a_cut_off_mat_file_gives_what_it_has(tmp_path, caplog, compressed):
+    path = tmp_path / "cut.mat"
+    files.mat(path, {"a": SAMPLES[0], "b": SAMPLES[1]}, compressed)
+    path.write_bytes(path.read_bytes()[:-501])
+    a, b = (chunk.samples[0] for chunk in open_recording(path, 1000).chunks())
+    np.testing.assert_array_equal(a, SAMPLES[0])
+    np.testing.assert_array_equal(b, SAMPLES[1, : len(b)])
+    assert 1000 < len(b) < 2000
+    assert "is cut off" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "rate_hz"),
+    [
+        ("1,2\n3,4\n5,6\n", ["ch0", "ch1"], None),
+        ("Force\n1,5\n2,5\n3,5", ["Force"], None),
+        ("time,Fx\n0,5\n1,6\n2,7\n", ["time", "Fx"], None),
+        ("time_ms,Fx\n0,5\n1,6\n2,7\n", ["Fx"], 1000),
+        ("t,Fx\n0.0,5\n0.5,6\n1.0,7\n", ["Fx"], 2),
+        ("t,Fx\n20.5,5\n20.1,6\n20.9,7\n", ["t", "Fx"], None),
+        ("Run 7\nRate;1000\n\nZeit;Fx;T\nms;N;°C\n0;1,5;2\n2;2,5;2\n4;1;2\n", ["Fx", "T"], 500),
+        ("# time,Fx\n0.0,5\n0.1,6\n0.2,7\n", ["Fx"], 10),
+        ("at,Fx\n10:00:00.0,5\n10:00:00.1,6\n10:00:00.2,7\n", ["Fx"], 10),
+        ("at,Fx\n2024-03-01T10:00:00,5\n2024-03-01T10:00:02,6\n2024-03-01T10:00:04,7", ["Fx"], 0.5),
+        ("time_s,Fx,state\n0,5,ok\n1,6,ok\n2,7,bad\n", ["Fx"], 1),
+    ],
+)
+def test_text_has_a_rate_only_where_its_times_show_one(typed, content, names, rate_hz):
+    channels = open_recording(typed(content)).channels
+    assert [(c.name, c.rate_hz, c.samples) for c in channels] == [(n, rate_hz, 3) for n in names]
+
+
+def test_an_unknown_rate_is_asked_for(typed):
+    path = typed("a,b\n1,2\n3,4\n")
+    with pytest.raises(UserError, match=r"typed.csv does not say its sampling rate.*--rate"):
+        all_samples(path)
+    assert open_recording(path, 250).rates_hz == {"a": 250, "b": 250}
+
+
+def test_times_with_too_few_digits_still_give_the_rate(typed):
+    rows = "".join(f"{n / 25_600:.3f},1\n" for n in range(100_000))
+    assert open_recording(typed("time,a\n" + rows)).rates_hz == {"a": 25_600}
+
+
+def test_a_pause_deep_in_a_file_is_not_passed_over(typed, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 4000)
+    path = typed("time,a\n" + "".join(f"{n / 10 + 5 * (n >= 900):.1f},1\n" for n in range(999)))
+    with pytest.raises(UserError, match="the time jumps at sample 901"):
+        all_samples(path)
+    assert all_samples(path, rate_hz=10).shape == (1, 999)
+
+
+def test_a_bad_cell_deep_in_a_file_is_named_by_its_line(typed, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 4000)
+    path = typed("a,b\n" + "1.5,2.5\n" * 3000 + "1.5,OVER\n1.5,2.5\n")
+    with pytest.raises(UserError, match="line 3002, column \"b\": 'OVER' is not a number"):
+        all_samples(path, 100)
+
+
+@pytest.mark.parametrize("space", ["", " "])
+def test_empty_and_infinite_cells_keep_their_place(typed, space):
+    path = typed(f"a,b\n1,2{space}\n,inf\n\nNaN,NaN\n3,4\n")
+    expected = [[1, np.nan, np.nan, 3], [2, np.inf, np.nan, 4]]
+    np.testing.assert_array_equal(all_samples(path, 100), expected)
+
+
+def test_a_comma_that_could_separate_thousands_is_refused(typed):
+    with pytest.raises(UserError, match="line 2.*'1,234' could have a decimal mark"):
+        open_recording(typed("a;b\n1,234;7\n2,345;8\n"), 100)
+
+
+def test_blocks_of_several_rates_come_in_time_order_behind_their_watermarks(tmp_path):
+    fast, slow = np.arange(900_000, dtype="f4"), np.arange(90, dtype="i2")
+    scaled = {"NI_Number_Of_Scales": 1, "NI_Scale[0]_Scale_Type": "Linear", "wf_increment": 0.1}
+    scaled |= {"NI_Scale[0]_Linear_Slope": 2.0, "NI_Scale[0]_Linear_Y_Intercept": 1.0}
+    segments = [{"fast": (fast, {"wf_increment": 1e-5})}, {"slow": (slow, scaled)}]
+    files.tdms(tmp_path / "two.tdms", segments)
+    records = list(recording_records(open_recording(tmp_path / "two.tdms"), "m", 10**9))
+    times_ns = [record.time_ns for record in records]
+    assert times_ns == sorted(times_ns)
+    assert records[-1] == Watermark("m", 0, 10 * 10**9)
+    for channel, expected in (("g/fast", fast), ("g/slow", 2 * slow + 1)):
+        blocks = [r for r in records if isinstance(r, Block) and r.channels == (channel,)]
+        np.testing.assert_array_equal(np.hstack([b.samples[0] for b in blocks]), expected)
+        assert all(
+            b.data.nbytes <= BLOCK_BYTES and b.samples[0, 0] == expected[b.first] for b in blocks
+        )
+
+
+@pytest.mark.parametrize("name", ["interleaved.tdms", "defragmented.tdms", "tall.mat", "pcm.wav"])
+def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(recording, "_PIECE_VALUES", 10_000)
+    noise = np.random.default_rng(0).uniform(-1, 1, (2, 500_000))
+    WRITERS[name](tmp_path / name, noise)
+    open_recording(tmp_path / name)  # imports the format's libraries
+    tracemalloc.start()
+    count = sum(chunk.samples.size for chunk in open_recording(tmp_path / name).chunks())
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert count == noise.size
+    assert peak < noise.nbytes / 10
+
+
+@settings(max_examples=400)
+@given(
+    name=st.sampled_from([name for name in WRITERS if name != "hdf5.mat"]),
+    edits=st.lists(st.tuples(st.integers(0, 400), st.binary(max_size=4)), max_size=3),
+    length=st.integers(0, 3000),
+)
+def test_a_mangled_file_is_read_or_refused(folder, name, edits, length):
+    content = bytearray((folder / name).read_bytes()[: length or None])
+    for at, replacement in edits:
+        content[at : at + len(replacement)] = replacement
+    path = folder / f"mangled_{name}"
+    path.write_bytes(content)
+    try:
+        values = sum(chunk.samples.size for chunk in open_recording(path, 1000).chunks())
+    except UserError as refusal:
+        assert path.name in str(refusal)  # noqa: PT017
+    else:
+        assert values <= 50_000
