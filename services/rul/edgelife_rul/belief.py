@@ -13,13 +13,13 @@ from edgelife.messages import Forecast, Interval
 from edgelife.prior import Prior
 from edgelife_rul.projection import with_wear
 
-_END_MEMORY = 0.05
+_END_MEMORY = 0.03
 """Forecasts of the end are averaged over this share of the life left, so lag vanishes with it."""
 _WEAR_MEMORY = 0.02
 """Forecasts of wear are averaged over this share of the whole life."""
-_ERROR_MEMORY = 1.0
+_ERROR_MEMORY = 0.7
 """In lives."""
-_GAUGE_SD = 0.03
+_GAUGE_SD = 0.04
 """Of a measurement of wear, as a share of the limit."""
 
 
@@ -94,11 +94,13 @@ class Belief(Struct):
         if rul_s is None or low_s is None or high_s is None:
             self.model_end_s = None
             return
-        likely = age_s + max(0.0, rul_s)
-        low = likely - doubt * max(0.0, rul_s - low_s)
+        rul_s = max(0.0, rul_s)
+        likely = age_s + rul_s
+        # By ratio, so that doubt alone never brings the bound to zero and condemns a new edge.
+        low = age_s + (rul_s * min(1.0, low_s / rul_s) ** doubt if min(low_s, rul_s) > 0 else 0.0)
         high = likely + doubt * max(0.0, high_s - rul_s)
         if was := self.model_end_s:
-            memory_s = _END_MEMORY * (min(likely, was.likely) - age_s)
+            memory_s = _END_MEMORY * (was.likely - age_s)
             gain = self.end_variance = _gain(self.end_variance, age_s - self.heard_s, memory_s)
             likely = was.likely + gain * (likely - was.likely)
             low = was.low + gain * (low - was.low)

@@ -136,7 +136,7 @@ def fit_clock(dataset: Dataset, limit_um: float) -> Clock:
         raise UserError("There is no life with any cutting time to learn from. Import some first.")
     conditions, settings = _fit_conditions(dataset)
     survival, stretches = _fit_lives(lives, limit_um, settings)
-    ends = [life.end_s(limit_um) for life in lives]
+    ends = [_seen_end_s(life, limit_um) for life in lives]
     prior = Prior(
         limit_um,
         survival.median_s,
@@ -202,7 +202,7 @@ def _fit_conditions(dataset: Dataset) -> tuple[Conditions, Array]:
 
 def _fit_lives(lives: Sequence[Life], limit_um: float, settings: Array) -> tuple[Survival, Array]:
     """Also gives how many times the median each life's conditions should make it last."""
-    ends = [life.end_s(limit_um) for life in lives]
+    ends = [_seen_end_s(life, limit_um) for life in lives]
     if not any(ends):
         # The trend of wear is then the only word on when a life would have ended.
         ends = [_end_by_trend_s(life, limit_um) for life in lives]
@@ -212,6 +212,14 @@ def _fit_lives(lives: Sequence[Life], limit_um: float, settings: Array) -> tuple
     if not any(life.end_s(limit_um) for life in lives):
         survival = replace(survival, log_sd=max(survival.log_sd, 0.4))
     return survival, np.exp(settings[:, : len(survival.slopes)] @ survival.slopes)
+
+
+def _seen_end_s(life: Life, limit_um: float) -> float | None:
+    """An edge that was past the limit when first measured had crossed it some time before."""
+    end_s, known = life.end_s(limit_um), life.wear_um[np.isfinite(life.wear_um)]
+    if end_s and known.size and known[0] > limit_um:
+        return end_s * float(np.sqrt(limit_um / known[0]))  # wear speeds up as it grows
+    return end_s
 
 
 def _shows_wear(life: Life) -> bool:

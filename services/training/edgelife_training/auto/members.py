@@ -17,7 +17,7 @@ _MOST_FEATURES = 64
 _LEAST_RELEVANCE = 0.01
 """Of the most relevant feature's."""
 _MOST_LANDMARKS = 96
-_REACH = 2.0
+_REACH = 3.0
 """In standard deviations: how far apart two cuts can be and still count as similar."""
 
 

@@ -14,8 +14,10 @@ from edgelife_training.survival import Array
 from edgelife_training.tracing import Cuts
 from edgelife_training.wear_curves import last_reading
 
-_NEAR_END = 0.15
+_NEAR_END = 0.08
 """Life left is learned as a ratio down to this share of a life, and as a difference below it."""
+_MOST_REACH = 2.0
+"""A factor of seven either way, beyond which a wider interval says nothing more."""
 
 
 class Target(Protocol):
@@ -101,7 +103,7 @@ class LifeLeft:
         return _squeezed(clock.rul_s(cuts) / clock.life_s(cuts))
 
     def outputs(self, value: Array, reach: Array, life_s: Array) -> dict[str, Array]:
-        value = np.maximum(value, 0)
+        value, reach = np.maximum(value, 0), np.minimum(reach, _MOST_REACH)
         return {
             "rul_s": _stretched(value) * life_s,
             "rul_low_s": _stretched(np.maximum(value - reach, 0)) * life_s,
