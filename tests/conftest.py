@@ -9,6 +9,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 pytest_plugins = [
+    "tests.support.browser",
     "tests.support.postgres",
     "tests.support.real_data",
     "tests.support.kafka",

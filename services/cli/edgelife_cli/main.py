@@ -9,12 +9,15 @@ import typer
 from edgelife.errors import OutageError, UserError
 
 COMMAND_MODULES: list[str] = [
+    "check",
+    "record",
     "demo",
     "run",
     "replay",
     "shop",
     "dead_letters",
     "moving",
+    "history",
     "importing",
     "recordings",
     "training",

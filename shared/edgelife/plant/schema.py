@@ -45,6 +45,8 @@ class Tool(Section):
     """...or as parts."""
     load_rise: float = Field(0.4, gt=0)
     """How far the load has risen above an edge's first cuts when it is worn out."""
+    teeth: int = Field(1, ge=1, le=1000)
+    """How many edges strike the work in one turn of the spindle."""
     model: Identifier | None = None
     change_soon_s: DurationS | None = Field(None, alias="change_soon")
     change_now_s: DurationS | None = Field(None, alias="change_now")
@@ -78,6 +80,11 @@ class Machine(Section):
     def _is_consistent(self) -> Self:
         if self.load and self.channels and self.load not in self.channels:
             raise ValueError(f"the load channel {self.load!r} is not among the channels")
+        sensors = {name for name, channel in self.channels.items() if channel.role == "sensor"}
+        if self.load and self.channels and self.load not in sensors:
+            raise ValueError(f"the load channel {self.load!r} must have the role sensor")
+        if self.passes and self.channels and (unknown := set(self.passes.channels) - sensors):
+            raise ValueError(f"the passes' channel {min(unknown)!r} is not among the sensors")
         if len(self._tool_names) < len(self.tools):
             raise ValueError("two tools have the same number; T4, t04 and 4 are one tool")
         return self

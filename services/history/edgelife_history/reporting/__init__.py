@@ -1,0 +1,1 @@
+"""What is due next shift, and what the past says about how edges are changed."""

@@ -1,0 +1,61 @@
+"""A report as one HTML file, with no script and nothing to fetch."""
+
+from collections import Counter
+from datetime import date, timedelta
+from typing import NamedTuple
+
+import polars as pl
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from edgelife.units import spoken_duration
+from edgelife_history.reporting.backtest import FEWEST_LIVES
+from edgelife_history.reporting.figures import REASONS, Report
+
+OPENING = "<!doctype html>\n<!-- edgelife report -->"
+
+_MOST_BARS = 62
+_MOST_ROWS = 300
+
+
+class Bar(NamedTuple):
+    first_day: date
+    changes: Counter[str]
+
+
+def as_html(report: Report) -> str:
+    pages = Environment(
+        loader=PackageLoader(__package__, ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {
+        "duration": spoken_duration,
+        "percent": "{:.0%}".format,
+        "thousands": "{:,}".format,
+        "day": lambda day: f"{day.day} {day:%b %Y}",
+        "clock": lambda moment: f"{moment.astimezone(report.plant.timezone):%a %H:%M}",
+    }
+    days_a_bar, bars = _bars(report)
+    return pages.get_template("report.html").render(
+        report=report,
+        reasons=REASONS,
+        totals=sum((bar.changes for bar in bars), Counter[str]()),
+        bars=bars,
+        days_a_bar=days_a_bar,
+        tallest=max(1, *(bar.changes.total() for bar in bars)),
+        winners=Counter(each.back_test.winner for each in report.types if each.back_test),
+        most_rows=_MOST_ROWS,
+        fewest_lives=FEWEST_LIVES,
+    )
+
+
+def _bars(report: Report) -> tuple[int, list[Bar]]:
+    days = (report.last_day - report.first_day).days + 1
+    step = 1 if days <= _MOST_BARS else 7 * -(-days // (7 * _MOST_BARS))
+    bars = [Bar(report.first_day + timedelta(day), Counter()) for day in range(0, days, step)]
+    by_day = report.changes.group_by(pl.col("changed").dt.date(), "reason").len()
+    for day, reason, count in by_day.iter_rows():
+        bars[(day - report.first_day).days // step].changes[reason] += count
+    return step, bars

@@ -1,0 +1,103 @@
+"""`edgelife report`, as a supervisor runs it."""
+
+import csv
+import io
+from contextlib import closing
+from datetime import UTC, datetime
+
+from edgelife.plant import load_plant
+from edgelife_history.store import History
+from tests.support.command_line import edgelife
+from tests.support.past import Past
+
+PLANT = """
+timezone: Europe/Berlin
+shifts: [06:00, 14:00, 22:00]
+machines:
+  lathe:
+    tools:
+      T1: {type: rougher, limit: 250um}
+      T2: {}
+      "<script>alert(1)</script>": {type: "<script>alert(2)</script>"}
+      "=1+1": {type: "@SUM(A1)"}
+"""
+
+
+class Shop:
+    def __init__(self, folder):
+        self.file = folder / "plant.yaml"
+        self.file.write_text(PLANT)
+        self.past = Past(load_plant(self.file))
+
+    def report(self, *options, **how):
+        with closing(History(load_plant(self.file))) as history:
+            history.write(self.past.records, {})
+        return edgelife("report", self.file, *options, **how)
+
+    def sheet(self, name, *options):
+        return list(csv.DictReader(io.StringIO(self.report("--csv", name, *options).stdout)))
+
+
+def test_a_tools_name_stays_text_in_a_report(tmp_path):
+    shop = Shop(tmp_path)
+    shop.past.go_to(datetime.now(UTC))
+    for tool in ("<script>alert(1)</script>", "=1+1"):
+        shop.past.cut(1, tool)
+        shop.past.change(f"-{tool}", tool=tool, ago_s=1)
+        shop.past.cut(1, tool)
+        shop.past.estimate(60)
+    days = "--from", "2026-01-01", "--to", "2099-01-01"
+    page = shop.report(*days).stdout
+    assert "<script" not in page
+    assert all(f"&lt;script&gt;alert({number})" in page for number in (1, 2))
+    sheets = {name: shop.sheet(name, *days) for name in ("changes", "due", "types")}
+    assert "'=1+1" in [row["tool"] for row in sheets["changes"]]
+    cells = [cell for rows in sheets.values() for row in rows for cell in row.values()]
+    assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
+
+
+def test_a_reported_day_runs_from_midnight_to_midnight_across_a_clock_change(tmp_path):
+    shop = Shop(tmp_path)
+    day = [
+        "2026-10-25T00:00:00+02:00",
+        "2026-10-25T02:30:00+02:00",
+        "2026-10-25T02:30:00+01:00",
+        "2026-10-25T23:59:59+01:00",
+    ]
+    shop.past.change("first")
+    for moment in ["2026-10-24T23:59:59+02:00", *day, "2026-10-26T00:00:00+01:00"]:
+        shop.past.go_to(datetime.fromisoformat(moment))
+        shop.past.change(moment)
+    rows = shop.sheet("changes", "--from", "2026-10-25", "--to", "2026-10-25")
+    assert [row["changed"] for row in rows] == day
+
+
+def test_the_report_lists_only_edges_due_by_the_end_of_the_next_shift(tmp_path):
+    shop = Shop(tmp_path)
+    for tool, hours in {"T1": 6, "T2": 30}.items():
+        shop.past.cut(1, tool)
+        shop.past.estimate(600, change_in_s=3600 * hours)
+    assert [row["tool"] for row in shop.sheet("due")] == ["T1"]
+
+
+def test_the_report_says_so_when_the_fixed_interval_wins(tmp_path):
+    shop = Shop(tmp_path)
+    shop.past.change("first")
+    for number in range(6):
+        shop.past.cut(5, each_s=100)
+        shop.past.alarm()
+        shop.past.cut(3, each_s=100)
+        shop.past.inspect(200)
+        shop.past.change(f"edge{number}", "scheduled")
+    (row,) = shop.sheet("types", "--to", "2026-03-02")
+    assert (row["scheduled"], row["winner"]) == ("6", "fixed interval")
+    figures = "life_used", "edgelife_life_used", "fixed_interval_s"
+    assert [float(row[name]) for name in figures] == [0.8, 0.5, 1000]
+
+
+def test_a_report_replaces_an_earlier_one_and_nothing_else(tmp_path):
+    shop = Shop(tmp_path)
+    for _ in range(2):
+        shop.report("--out", tmp_path / "report.html")
+    assert "is no report" in shop.report("--out", shop.file, expect=2).stderr
+    assert shop.file.read_text() == PLANT
