@@ -45,7 +45,8 @@ class Scaling(Struct, frozen=True):
 
     def apply(self, values: Floats) -> Floats:
         """Scales along the last axis."""
-        scaled: Floats = (values - np.array(self.mean, np.float32)) / np.array(self.sd, np.float32)
+        scaled: Floats = np.subtract(values, self.mean, dtype=np.float32)
+        scaled /= np.array(self.sd, np.float32)
         return scaled
 
     def excess(self, scaled: Floats) -> Floats:
@@ -79,9 +80,7 @@ class RowInputs(Struct, frozen=True, tag="rows"):
         rows = np.tile(np.array(self.scaling.mean, np.float32), (batch, self.steps, 1))
         return self.feed(rows, rows[:, 0], np.ones(batch))
 
-    def feed_life(
-        self, rows: Floats, age_s: ArrayLike, at: NDArray[np.intp] | None = None
-    ) -> Feed:
+    def feed_life(self, rows: Floats, age_s: ArrayLike, at: NDArray[np.intp] | None = None) -> Feed:
         """The feed at each of a life's rows, which are (n, these columns), as if served live.
 
         With `at`, only at the rows that it numbers.

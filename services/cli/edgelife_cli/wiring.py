@@ -70,8 +70,9 @@ async def _start_on_kafka(process: Process, link: KafkaLink, services: Collectio
         from edgelife_history.hosting import READS, HistoryStore
 
         inlet = partial(kafka_inlet, link.broker, "history", READS)
-        store = partial(nullcontext, HistoryStore(_kept_history(process), link.publisher))
-        consumers.append(Consumer("history", Pipeline(), inlet, store, process.dead_letter_limit))
+        store = nullcontext(HistoryStore(_kept_history(process), link.publisher))
+        limit = process.dead_letter_limit
+        consumers.append(Consumer("history", Pipeline(), inlet, lambda: store, limit))
     for consumer in consumers:
         process.supervisor.job(consumer.run(process.supervisor.stop))
 

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 
 from edgelife.host.pipeline import Pipeline
-from edgelife.host.ports import Checkpoint
+from edgelife.host.ports import Checkpoint, Snapshot
 from edgelife.messages import Lost, Record
 
 _PIN_S = 300.0
@@ -51,7 +51,7 @@ class Progress:
 
     def save(self, machines: Iterable[str]) -> Checkpoint:
         """Snapshots of these machines alone, which cannot move the position."""
-        snapshots = []
+        snapshots: list[Snapshot] = []
         for machine in self._changed.intersection(machines):
             snapshots += self._pipeline.snapshots(machine, self._resume_at(machine))
             self._changed.remove(machine)
