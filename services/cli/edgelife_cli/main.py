@@ -21,6 +21,7 @@ COMMAND_MODULES: list[str] = [
     "importing",
     "recordings",
     "training",
+    "models",
 ]
 
 EXTRA_WITH = {

@@ -1,17 +1,109 @@
-"""Where a real machine's signals and context come from."""
+"""Where a real machine's signals and context come from, and what is kept of them raw."""
 
-from typing import Literal
+import re
+from typing import Literal, Self
+from urllib.parse import urlsplit
 
-from edgelife.plant.values import Expanded, Section
+from pydantic import Field, field_validator, model_validator
+
+from edgelife.messages.signals import MAX_CHANNELS
+from edgelife.plant.values import DurationS, Expanded, Label, Section, SizeBytes
+
+MAX_RECORDING_S = 3600
+
+
+class NiInput(Section):
+    """How one channel is wired. Its rate, unit and range are under the machine's `channels`."""
+
+    port: str
+    measure: Literal["voltage", "current", "accelerometer", "microphone", "iepe_force"] = "voltage"
+    sensitivity_mv: float | None = Field(None, gt=0)
+    """Of an IEPE sensor: millivolts for each g, pascal or newton."""
+    excitation_ma: float = Field(2.0, gt=0, le=20)
+    scale: float = 1.0
+    """The channel's value is `scale` × the measured V, A, g, Pa or N, plus `offset`."""
+    offset: float = 0.0
+
+    @field_validator("port")
+    @classmethod
+    def _is_one_analog_input(cls, port: str) -> str:
+        if not re.fullmatch(r"[\w-]{1,100}/ai(0|[1-9]\d{0,3})", port, re.IGNORECASE):
+            raise ValueError("name one analog input as NI MAX does, such as cDAQ1Mod1/ai0")
+        return port
+
+    @model_validator(mode="after")
+    def _can_be_scaled(self) -> Self:
+        if self.iepe and self.sensitivity_mv is None:
+            raise ValueError("add `sensitivity_mv`, from the sensor's calibration sheet")
+        if self.sensitivity_mv and not self.iepe:
+            raise ValueError("`sensitivity_mv` is for IEPE sensors; set `measure`, or use `scale`")
+        if not self.scale:
+            raise ValueError("a `scale` of 0 would erase the signal")
+        return self
+
+    @property
+    def iepe(self) -> bool:
+        return self.measure not in ("voltage", "current")
 
 
 class NiSource(Section):
     kind: Literal["ni"]
+    server: Expanded | None = None
+    """`host:port` of NI's gRPC device server, where the chassis is on another computer."""
+    modules: dict[Label, Label] = {}
+    """The model of each device, such as `cDAQ1Mod1: NI-9234`, so that its limits are checked."""
+    inputs: dict[Label, NiInput] = Field(min_length=1, max_length=MAX_CHANNELS)
+    settle_s: DurationS = Field(3.0, alias="settle", le=60)
+    """How long IEPE sensors are powered before sampling starts."""
+    give_up_after_s: DurationS | None = Field(None, alias="give_up_after")
+    """An outage this long ends the service, for its supervisor to start afresh."""
+
+
+class ControlItems(Section):
+    """Data items, by name or id, where the first of the usual type is not the right one."""
+
+    tool: Label | None = None
+    sister: Label | None = None
+    execution: Label | None = None
+    program: Label | None = None
+    parts: Label | None = None
+    speed: Label | None = None
+    feed: Label | None = None
+    feed_override: Label | None = None
+    new_edge: Label | None = None
+    """When this changes, to anything but 0 or blank, the tool in use has a new edge."""
 
 
 class Control(Section):
+    """An MTConnect agent."""
+
     url: Expanded
+    device: Label | None = None
+    """Its name or uuid, if the agent serves several."""
+    poll_s: DurationS = Field(0.2, alias="poll", ge=0.001, le=2)
+    items: ControlItems = ControlItems()
+    channels: dict[Label, Label] = Field({}, max_length=MAX_CHANNELS)
+    """Data items to use as channels. A machine with no `source` has `spindle_load` by default."""
+
+    @field_validator("url")
+    @classmethod
+    def _is_an_agents_root(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("give the agent's address, such as http://lathe-12:5000")
+        # People paste the page that they were looking at.
+        return re.sub(r"/(probe|current|sample)?/?(\?.*)?$", "", url)
+
+    @property
+    def address(self) -> str:
+        """The agent's host and port, without any password that the URL holds."""
+        return urlsplit(self.url).netloc.rpartition("@")[2]
 
 
 class Recorder(Section):
-    pass
+    """Raw signals around each alarm, and on request."""
+
+    before_s: DurationS = Field(10.0, alias="before", le=600)
+    after_s: DurationS = Field(5.0, alias="after", le=MAX_RECORDING_S)
+    keep_bytes: SizeBytes = Field(5 * 10**9, alias="keep", ge=10**6)
+    """For this machine. The oldest recordings make room for new ones."""

@@ -14,6 +14,7 @@ from edgelife.plant import Machine
 from edgelife.topics import SIGNALS
 from edgelife_daq.simulator import moves, simulate, true_wear_um
 from edgelife_daq.sources import feeds_for
+from tests.support.feeds import only
 
 START_NS = 1_700_000_000 * SECOND_NS
 
@@ -25,10 +26,6 @@ def simulated(channels=None, tools=None, **source):
 
 def run(machine, name="lathe"):
     return list(simulate(name, machine, START_NS))
-
-
-def only(kind, records):
-    return [record for record in records if isinstance(record, kind)]
 
 
 def signal(records, channel):

@@ -58,6 +58,8 @@ def read(path: Path) -> Contents:
     for group in tdms.groups():
         for channel in group.channels():
             name, properties = f"{group.name}/{channel.name}", channel.properties
+            if "edgelife_machine" in tdms.properties:
+                name = channel.name  # our own recording replays under the plant file's names
             if not len(channel) or channel.dtype.kind not in "biuf":
                 left_out.append(name)
                 continue

@@ -1,0 +1,1 @@
+"""National Instruments hardware. Only `driver` and `remote` import NI's package."""
