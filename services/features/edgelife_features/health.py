@@ -1,0 +1,156 @@
+"""Tells a faulty sensor from a sound one, by the window's statistics and the sensor's past."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from edgelife.messages import Fault
+from edgelife_features.compiling import Records, compiled
+from edgelife_features.statistics import ENOUGH_SAMPLES, Samples
+
+Codes = NDArray[np.int64]
+SOUND, CLIPPED, MISSING, DEAD, NON_FINITE, ABSURD, _PILED_UP = range(7)
+"""A channel's values are usable up to `CLIPPED`."""
+FAULTS: dict[int, Fault] = {
+    CLIPPED: "clipped",
+    MISSING: "missing",
+    DEAD: "dead",
+    NON_FINITE: "non_finite",
+    ABSURD: "absurd",
+}
+
+_PAST = np.dtype(
+    [
+        ("peak", "f8"),
+        ("rail", "f8"),  # the magnitude at which it is known to clip
+        ("step", "f8"),  # its resolution
+        ("lowest_mean", "f8"),
+        ("highest_mean", "f8"),
+        ("silent", "i8"),  # it heard nothing of the last steady cut
+    ]
+)
+_BEYOND_ANY_SENSOR = 1e12
+_SPIKE = 1000  # times the greatest value before it
+_AT_RAIL_SHARE = 0.005
+_LEVELS_BELOW_RAIL = 4
+_FAINT = 0.1  # of the least spread that the channel has shown in this tool's cuts
+_REMEMBERED_TOOLS = 64
+
+
+class Health(Struct, array_like=True):
+    past: bytearray
+    least_spreads: dict[str, bytearray] = {}
+    """By tool, each channel's least standard deviation in steady cut."""
+
+    @classmethod
+    def unknown(cls, channels: int) -> "Health":
+        return cls(bytearray(np.array([(0, 0, np.inf, np.inf, -np.inf, 0)] * channels, _PAST)))
+
+    def screen(
+        self,
+        summaries: Records,
+        ranges: NDArray[np.float64],
+        may_rest: bool,
+        samples_of: Callable[[int], Samples],
+    ) -> Codes:
+        """The faults that show in any window. With `may_rest`, a flat line is not one."""
+        past = np.frombuffer(self.past, _PAST)
+        codes, piled_up = _screen(summaries, ranges, past, may_rest)
+        if piled_up:
+            for slot in np.flatnonzero(codes == _PILED_UP):
+                clips = _piles_up_at_a_rail(samples_of(slot))
+                codes[slot] = CLIPPED if clips else SOUND
+                past["rail"][slot] = past["peak"][slot] * clips
+        return codes
+
+    def listen(self, summaries: Records, codes: Codes, tool: str | None, load: int) -> None:
+        """Marks the sensors that do not hear the cut. `tool` is None unless one cuts steadily.
+
+        In air a sound sensor is as quiet as a dead one, so the last verdict stands there.
+        """
+        past = np.frombuffer(self.past, _PAST)
+        if tool is not None:
+            if tool not in self.least_spreads:
+                if len(self.least_spreads) == _REMEMBERED_TOOLS:
+                    del self.least_spreads[next(iter(self.least_spreads))]
+                self.least_spreads[tool] = bytearray(8 * len(past))
+            _listen(summaries, codes, past, np.frombuffer(self.least_spreads[tool]), load)
+        _mark_silent(codes, past)
+
+
+def _piles_up_at_a_rail(samples: Samples) -> bool:
+    """A sound signal has fewer samples at its peak than at the few levels next to it."""
+    _, counts = np.unique(np.abs(samples), return_counts=True)
+    below = counts[-1 - _LEVELS_BELOW_RAIL : -1]
+    return bool(len(counts) > 2 * _LEVELS_BELOW_RAIL and counts[-1] > 2 * below.sum())
+
+
+@compiled
+def _screen(
+    summaries: Records, ranges: NDArray[np.float64], pasts: Records, may_rest: bool
+) -> tuple[Codes, bool]:
+    codes = np.empty(len(pasts), np.int64)
+    for slot in range(len(pasts)):
+        now, past = summaries[slot], pasts[slot]
+        codes[slot] = _fault(now, past, ranges[slot, 0], ranges[slot, 1], may_rest)
+        if codes[slot] <= CLIPPED or codes[slot] == _PILED_UP:
+            past.peak, past.step = max(past.peak, now.peak), min(past.step, now.step)
+            past.lowest_mean = min(past.lowest_mean, now.mean)
+            past.highest_mean = max(past.highest_mean, now.mean)
+    return codes, (codes == _PILED_UP).any()
+
+
+@compiled
+def _fault(now: Any, past: Any, lowest: float, highest: float, may_rest: bool) -> int:
+    """Without a declared range, `lowest` and `highest` are NaN, and compare as false."""
+    span = highest - lowest
+    if now.count == 0:
+        return MISSING
+    if not np.isfinite(now.mean):
+        return NON_FINITE
+    is_lone_spike = now.kurtosis > now.count / 4 > 4 and now.peak > _SPIKE * past.peak > 0
+    is_out_of_range = now.high > highest + span / 2 or now.low < lowest - span / 2
+    if now.peak > _BEYOND_ANY_SENSOR or is_lone_spike or is_out_of_range:
+        return ABSURD
+    # Zero is where a one-sided signal rests, not where it clips.
+    if now.high >= highest - span / 1000 or (lowest != 0 and now.low <= lowest + span / 1000):
+        return CLIPPED
+    if now.count < ENOUGH_SAMPLES:
+        return SOUND
+    is_piled_up = now.at_peak >= max(4, _AT_RAIL_SHARE * now.count) and now.peak >= past.peak
+    if is_piled_up and now.peak == past.rail > 0:
+        return CLIPPED
+    if now.high == now.low:
+        return SOUND if may_rest or _is_counted(past) else DEAD
+    return _PILED_UP if is_piled_up else SOUND
+
+
+@compiled
+def _is_counted(past: Any) -> bool:
+    """A control reports whole numbers, which may stand still. A measured signal never does."""
+    return bool(1 <= past.step < np.inf and past.step % 1 == 0 and past.peak % 1 == 0)
+
+
+@compiled
+def _listen(
+    summaries: Records, codes: Codes, pasts: Records, least: NDArray[np.float64], load: int
+) -> None:
+    for slot in range(len(pasts)):
+        now, past = summaries[slot], pasts[slot]
+        if codes[slot] != SOUND or now.count < ENOUGH_SAMPLES:
+            continue
+        is_last_bit_noise = max(now.std, past.highest_mean - past.lowest_mean) < 1.5 * past.step
+        is_quiet = is_last_bit_noise or now.std < _FAINT * least[slot]
+        past.silent = is_quiet and slot != load and not _is_counted(past)
+        if not is_quiet and not 0 < least[slot] <= now.std:
+            least[slot] = now.std
+
+
+@compiled
+def _mark_silent(codes: Codes, pasts: Records) -> None:
+    for slot in range(len(pasts)):
+        if pasts[slot].silent and codes[slot] == SOUND:
+            codes[slot] = DEAD
