@@ -54,8 +54,10 @@ def test_samples_do_not_depend_on_how_much_is_read_at_a_time(folder, name, monke
 
 @pytest.mark.parametrize(
     "name",
-    ["commas.csv", "semicolons.CSV", "packed.csv.gz", "one_segment.lvm", "pcm.wav"]
-    + ["segments.tdms", "chunked.tdms", "interleaved.tdms"],  # noqa: RUF005
+    [
+        *["commas.csv", "semicolons.CSV", "packed.csv.gz", "one_segment.lvm", "pcm.wav"],
+        *["segments.tdms", "chunked.tdms", "interleaved.tdms"],
+    ],
 )
 @pytest.mark.parametrize("lost", [11, 15, 1003])
 def test_a_cut_off_file_gives_its_whole_samples_and_says_so(folder, tmp_path, caplog, name, lost):
@@ -125,7 +127,7 @@ def test_a_pause_deep_in_a_file_is_not_passed_over(typed, monkeypatch):
 
 def test_a_bad_cell_deep_in_a_file_is_named_by_its_line(typed, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 4000)
-    path = typed("a,b\n" + "1.5,2.5\n" * 3000 + "1.5,OVER\n1.5,2.5\n")
+    path = typed("a,b\n" + "1.5,2.5\n\n" * 1500 + "1.5,OVER\n1.5,2.5\n")
     with pytest.raises(UserError, match="line 3002, column \"b\": 'OVER' is not a number"):
         all_samples(path, 100)
 
@@ -138,7 +140,7 @@ def test_empty_and_infinite_cells_keep_their_place(typed, space):
 
 
 def test_a_comma_that_could_separate_thousands_is_refused(typed):
-    with pytest.raises(UserError, match="line 2.*'1,234' could have a decimal mark"):
+    with pytest.raises(UserError, match=r"line 2.*'1,234' could have a decimal mark"):
         open_recording(typed("a;b\n1,234;7\n2,345;8\n"), 100)
 
 
@@ -151,7 +153,7 @@ def test_blocks_of_several_rates_come_in_time_order_behind_their_watermarks(tmp_
     records = list(recording_records(open_recording(tmp_path / "two.tdms"), "m", 10**9))
     times_ns = [record.time_ns for record in records]
     assert times_ns == sorted(times_ns)
-    assert records[-1] == Watermark("m", 0, 10 * 10**9)
+    assert records[-1] == Watermark("m", 0, 10 * 10**9, final=True)
     for channel, expected in (("g/fast", fast), ("g/slow", 2 * slow + 1)):
         blocks = [r for r in records if isinstance(r, Block) and r.channels == (channel,)]
         np.testing.assert_array_equal(np.hstack([b.samples[0] for b in blocks]), expected)

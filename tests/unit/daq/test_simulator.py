@@ -50,7 +50,7 @@ def test_every_task_is_sampled_without_holes_in_time_order(rates_hz):
     channels = {f"ch{index}": {"rate": rate} for index, rate in enumerate(rates_hz)}
     records = run(simulated(channels, duration="3s", cut="0.73s", air="0.31s", life="1s"))
 
-    assert records[-1] == Watermark("lathe", 0, START_NS + 3 * SECOND_NS)
+    assert records[-1] == Watermark("lathe", 0, START_NS + 3 * SECOND_NS, final=True)
     assert all(a.time_ns <= b.time_ns for a, b in pairwise(records))
     for name, rate_hz in zip(channels, rates_hz, strict=True):
         blocks = [block for block in only(Block, records) if name in block.channels]

@@ -34,4 +34,4 @@ def recording_records(
         )
         end_ns = max(end_ns, block.end_ns)
         yield block
-    yield Watermark(machine, 0, end_ns)
+    yield Watermark(machine, 0, end_ns, final=True)

@@ -55,7 +55,7 @@ def simulate(machine_id: str, machine: Machine, start_ns: int) -> Iterator[Recor
             span_ns = from_ns - start_ns, min(from_ns + step_ns, until_ns) - start_ns
             blocks = (_block(machine_id, task, move, start_ns, span_ns, rng) for task in tasks)
             yield from sorted(filter(None, blocks), key=lambda block: block.time_ns)
-    yield Watermark(machine_id, 0, end_ns)
+    yield Watermark(machine_id, 0, end_ns, final=True)
 
 
 def _announcements(machine_id: str, move: Move, process: Process) -> Iterator[Record]:
