@@ -33,6 +33,9 @@ class Prior(Struct, frozen=True):
     """Mean wear at equal steps of age from new to `oldest_s`. It may pass the limit."""
     oldest_s: float = 0.0
     wear_scatter: float = 0.3
+    """Of wear about `wear_by_age_um`; see `wear_sd_um`."""
+    curve_scatter: float = 0.25
+    """Of wear about `wear_curve_um`, as a share of the wear still to come."""
 
     def remaining_s(self, age_s: float) -> tuple[float, float, float]:
         """The median, 5% and 95% points of the life left to an edge that has lasted this long."""

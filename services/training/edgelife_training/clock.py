@@ -26,7 +26,7 @@ from edgelife_training.wear_curves import (
     fit_rising,
     last_reading,
     spread_out,
-    wear_by_share,
+    with_wear_by_share,
 )
 
 MAX_CONDITIONS = 16
@@ -144,11 +144,9 @@ def fit_clock(dataset: Dataset, limit_um: float) -> Clock:
         calibrated=sum(end_s is not None for end_s in ends) >= ENOUGH_FAILURES,
         widening=survival.widening,
     )
-    worn = [(life, end) for life, end in zip(lives, ends, strict=True) if end and _shows_wear(life)]
-    if worn:
-        worn_lives, worn_s = zip(*worn, strict=True)
-        curve_um = wear_by_share(worn_lives, np.array(worn_s), limit_um)
-        prior = structs.replace(prior, wear_curve_um=curve_um)
+    prior = with_wear_by_share(
+        prior, [(life, end) for life, end in zip(lives, ends, strict=True) if end]
+    )
     ends_s = np.array(
         [
             _likely_end_s(life, prior, stretch) if end_s is None else end_s
@@ -220,10 +218,6 @@ def _seen_end_s(life: Life, limit_um: float) -> float | None:
     if end_s and known.size and known[0] > limit_um:
         return end_s * float(np.sqrt(limit_um / known[0]))  # wear speeds up as it grows
     return end_s
-
-
-def _shows_wear(life: Life) -> bool:
-    return bool((life.wear_um > 0).any())
 
 
 def _end_by_trend_s(life: Life, limit_um: float) -> float | None:

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 from scipy import optimize
 
 from edgelife.dataset import Life
+from edgelife.prior import Prior
 from edgelife_training.survival import Array
 
 STEPS = np.linspace(0, 1, 25)
@@ -47,21 +49,29 @@ def spread_out(rows: NDArray[np.bool_], most: int) -> NDArray[np.intp]:
     return marked[np.linspace(0, len(marked) - 1, most).round().astype(np.intp)]
 
 
-def wear_by_share(lives: Sequence[Life], ends_s: Array, limit_um: float) -> tuple[float, ...]:
-    """Typical wear at `STEPS` of the lives, which end at `ends_s`; empty if none was measured."""
-    shares, wears_um = [], []
-    for life, end_s in zip(lives, ends_s, strict=True):
-        rows = spread_out(np.isfinite(life.wear_um) & (life.age_s <= end_s), 40)
-        shares.append(life.age_s[rows] / end_s)
-        wears_um.append(life.wear_um[rows])
-    share = np.concatenate(shares)
+def with_wear_by_share(prior: Prior, ended: Sequence[tuple[Life, float]]) -> Prior:
+    """Adds the typical curve of the lives, each given with its end, if any was measured."""
+    readings = [
+        (life.age_s[rows] / end_s, life.wear_um[rows])
+        for life, end_s in ended
+        if (rows := spread_out((life.wear_um > 0) & (life.age_s <= end_s), 40)).size
+    ]
+    share, wear_um = np.concatenate([np.empty((2, 0)), *readings], axis=1)
     if not share.any():
-        return ()
-    curve = fit_rising(share, np.concatenate(wears_um))
+        return prior
+    curve, limit_um = fit_rising(share, wear_um), prior.limit_um
     known = curve.knots < 1
-    wear_um = np.interp(STEPS, np.r_[curve.knots[known], 1], np.r_[curve.values[known], limit_um])
+    steps_um = np.interp(STEPS, np.r_[curve.knots[known], 1], np.r_[curve.values[known], limit_um])
     # A little of a straight line keeps it rising, so that each wear means one share.
-    return tuple((0.98 * np.minimum(wear_um, limit_um) + 0.02 * STEPS * limit_um).tolist())
+    steps_um = 0.98 * np.minimum(steps_um, limit_um) + 0.02 * STEPS * limit_um
+
+    typical_um = np.interp(share, STEPS, steps_um)
+    strays = ((wear_um - typical_um) / (1.1 * limit_um - typical_um))[share < 0.9]
+    # Two imagined lives of ordinary scatter keep a few readings from claiming too much.
+    lives = min(len(readings), len(strays))
+    variance = lives * np.sum(strays**2) / max(1, len(strays)) + 2 * prior.curve_scatter**2
+    scatter = float(np.sqrt(variance / (lives + 2)))
+    return structs.replace(prior, wear_curve_um=tuple(steps_um.tolist()), curve_scatter=scatter)
 
 
 def last_reading(life: Life) -> tuple[float, float] | None:
