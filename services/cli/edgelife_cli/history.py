@@ -9,10 +9,10 @@ from typing import Annotated, Literal
 import typer
 
 from edgelife.errors import UserError
+from edgelife_cli.options import PlantFile
 
 app = typer.Typer()
 
-PlantFile = Annotated[Path, typer.Argument(metavar="PLANT.yaml")]
 _REPORTED_DAYS = 30
 
 

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, inspect, make_url, text
@@ -31,17 +31,31 @@ class Database:
             self._engine = _sqlite(url) if self._is_sqlite else _postgresql(url)
         except OSError as error:
             raise UserError(f"cannot keep the history at {self.name}: {error.strerror}") from error
-        self._unchecked = True
+        self._migrated = False
         try:
-            with suppress(*[OutageError] * patient):
-                self._check()
-        except Exception:
+            self._migrate()
+        except Exception as error:
             self.close()
-            raise
+            if not (patient and isinstance(error, OutageError)):
+                raise
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        self._migrate()
+        return self._connection()
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        """One transaction."""
+        self._migrate()
+        return self._transaction()
+
+    def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
+        return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
+
+    def close(self) -> None:
+        self._engine.dispose()
 
     @contextmanager
-    def reading(self) -> Iterator[Connection]:
-        self._check()
+    def _connection(self) -> Iterator[Connection]:
         try:
             with self._engine.connect() as connection:
                 yield connection
@@ -51,39 +65,29 @@ class Database:
             raise OutageError(f"cannot use the history at {self.name}: {reason}") from error
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """One transaction."""
-        with self.reading() as connection:
+    def _transaction(self) -> Iterator[Connection]:
+        with self._connection() as connection:
             if self._is_sqlite:
                 # A reader that later writes fails at once if another is writing; this waits.
                 connection.execute(text("BEGIN IMMEDIATE"))
             yield connection
             connection.commit()
 
-    def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
-        return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
-
-    def close(self) -> None:
-        self._engine.dispose()
-
-    def _check(self) -> None:
-        if self._unchecked:
-            self._unchecked = False
-            try:
-                self._migrate()
-            except BaseException:
-                self._unchecked = True
-                raise
-
     def _migrate(self) -> None:
-        with self.reading() as connection:
-            if self._revision(connection) == REVISION:
-                return
+        if self._migrated:
+            return
+        with self._connection() as connection:
+            found = self._revision(connection)
+        if found != REVISION:
+            self._upgrade()
+        self._migrated = True
+
+    def _upgrade(self) -> None:
         # Alembic takes longer to import than all the rest of a start.
         from alembic import command
         from alembic.config import Config
 
-        with self.writing() as connection:
+        with self._transaction() as connection:
             if not self._is_sqlite:
                 connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
             self._revision(connection)

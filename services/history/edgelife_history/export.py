@@ -18,7 +18,7 @@ from edgelife.dataset import Dataset, Description, Life
 from edgelife.messages import Pass, PassShape
 from edgelife.plant import Plant, Tool
 from edgelife_history.joins import SLACK_S, on_edge
-from edgelife_history.lives import read_lives, settings_of
+from edgelife_history.lives import NEAR_LIMIT, read_lives, settings_of
 from edgelife_history.rows import Layout
 from edgelife_history.schema import EDGES, LAYOUTS, PASSES, WINDOWS
 from edgelife_history.store import History
@@ -187,7 +187,7 @@ def _life(
         shared = [column for column, name in enumerate(about.columns) if name in places]
         block = np.frombuffer(b"".join(cuts.data[row] for row in rows), "<f4")
         block = block.reshape(len(rows), len(names))
-        values[np.ix_(rows, shared)] = block[:, [places[about.columns[each]] for each in shared]]
+        values[rows[:, None], shared] = block[:, [places[about.columns[each]] for each in shared]]
     life = _labelled(cuts.edge, cuts.age_s, values)
     return _with_passes(connection, cuts.edge, life, about.pass_shape) if about.pass_shape else life
 
@@ -205,6 +205,11 @@ def _labelled(edge: Any, age_s: NDArray[np.float64], values: NDArray[np.float32]
         rows = _rows_at(age_s, edge.ages_s)
         wear_um[rows[rows >= 0]] = np.array(edge.wears_um)[rows >= 0]
         measured[rows[rows >= 0]] = True
+        last_s, last_um = edge.ages_s[-1], edge.wears_um[-1]
+        if edge.limit_um and last_s and NEAR_LIMIT <= last_um / edge.limit_um < 1:
+            # It cut on from nearly worn out; unlabelled, it would seem to have outlasted the limit.
+            later = age_s > last_s + SLACK_S
+            wear_um[later] = last_um * age_s[later] / last_s
     return Life(f"{edge.machine}/{edge.id}", age_s, values, wear_um, measured, edge.used_up)
 
 
@@ -231,4 +236,5 @@ def _with_passes(connection: Connection, edge: Any, life: Life, shape: PassShape
 
 def _rows_at(age_s: NDArray[np.float64], moments_s: Sequence[float]) -> NDArray[np.intp]:
     """The last row by each moment, or -1."""
-    return np.searchsorted(age_s, np.array(moments_s) + SLACK_S, side="right") - 1
+    rows: NDArray[np.intp] = np.searchsorted(age_s, np.array(moments_s) + SLACK_S, "right") - 1
+    return rows

@@ -14,6 +14,9 @@ USED_UP = ("worn", "chipped", "broken")
 """The reasons that say an edge could cut no more. Worn edges break more often than fresh ones, so
 to take a breakage for a life cut short by chance would make lives seem longer than they are."""
 
+NEAR_LIMIT = 0.75
+"""From this share of the limit on, a reading tells closely when the limit is reached."""
+
 _NEARLY = 0.9
 _PROJECTABLE = 0.5
 _EDGE = ["machine", "id"]
@@ -105,10 +108,13 @@ def _judged(lives: pl.DataFrame) -> pl.DataFrame:
     had_life_left = (last_s >= _NEARLY * cut_s) & (last_share < _NEARLY)
     not_worn_after_all = ((pl.col("reason") == "worn") & had_life_left).fill_null(False)
     used_up = pl.col("reason").is_in(USED_UP).fill_null(False) & ~not_worn_after_all
-    projected_s = pl.when(last_share >= _PROJECTABLE).then(
-        pl.max_horizontal(cut_s, last_s / last_share)
+    projected_s = last_s / last_share
+    life_s = pl.coalesce(
+        "crossed_s",
+        pl.when((last_share >= NEAR_LIMIT) & (projected_s < cut_s)).then(projected_s),
+        pl.when(used_up).then(cut_s),
+        pl.when(last_share >= _PROJECTABLE).then(pl.max_horizontal(cut_s, projected_s)),
     )
-    life_s = pl.coalesce("crossed_s", pl.when(used_up).then(cut_s), projected_s)
     return lives.join(crossings, _EDGE, how="left").with_columns(
         used_up=used_up, life_s=pl.when("known_age").then(life_s)
     )

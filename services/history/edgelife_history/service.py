@@ -35,12 +35,10 @@ async def chores(history: History, plant: Plant) -> None:
         PASSES: settings.keep_windows_s,
         ESTIMATES: settings.keep_estimates_s,
     }
-    async with asyncio.TaskGroup() as tasks:
-        for courier in couriers:
-            tasks.create_task(_deliver(courier))
-        for table, seconds in keep_s.items():
-            step = partial(asyncio.to_thread, forget, database, table, seconds)
-            tasks.create_task(_repeat(step, _FORGET_EVERY_S))
+    forgetting = [partial(asyncio.to_thread, forget, database, *each) for each in keep_s.items()]
+    await asyncio.gather(
+        *map(_deliver, couriers), *(_repeat(step, _FORGET_EVERY_S) for step in forgetting)
+    )
 
 
 def forget(database: Database, table: Table, keep_s: float) -> bool:

@@ -198,7 +198,9 @@ def test_it_carries_on_when_postgresql_comes_back(tmp_path, postgres):
                 history.write([], {"events/0": 1})
             with pytest.raises(OutageError):
                 History(plant)
+            started_meanwhile = History(plant, patient=True)
         finally:
             postgres.start()
         history.write([], {"events/0": 2})
-        assert history.positions() == {"events/0": 2}
+        with closing(started_meanwhile):
+            assert started_meanwhile.positions() == {"events/0": 2}

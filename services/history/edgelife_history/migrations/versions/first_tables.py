@@ -15,11 +15,12 @@ _BY_ID = {"machine": Text, "id": Text}
 
 def upgrade() -> None:
     window = {"length_s": Double, "cut_s": Double, "steady": Boolean, "model": Text}
-    for name, columns in {
+    observed: dict[str, dict[str, Any]] = {
         "windows": window | {"layout": BigInteger, "data": LargeBinary},
         "passes": {"record": LargeBinary},
         "estimates": {"record": LargeBinary},
-    }.items():
+    }
+    for name, columns in observed.items():
         _create(name, _ON_ODOMETER, {"time_ns": BigInteger} | columns)
         op.create_index(f"{name}_by_time", name, ["time_ns"])
     _create("layouts", {"id": BigInteger}, {"layout": LargeBinary})

@@ -1,0 +1,111 @@
+"""From the plant's own history to an active model: export, train, gate and publish."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from importlib.util import find_spec
+
+from edgelife.dataset import Dataset
+from edgelife.errors import UserError
+from edgelife.plant import Plant
+from edgelife.registry import Registry
+from edgelife_history.export import Export, export_lives
+from edgelife_history.store import History
+from edgelife_training.clock import with_columns
+from edgelife_training.gate import FEWEST_LIVES, active_bundle, judge_training, known_end_s
+from edgelife_training.models import BASELINE_MODEL, train_model
+
+LATEST_LIVES = 200
+_NOMINAL_LIMIT_UM = 300.0
+"""Stands in where no wear is measured, and lives end only when someone says so."""
+
+
+def model_names(plant: Plant) -> list[str]:
+    tools = (tool for machine in plant.machines.values() for tool in machine.tools.values())
+    return sorted({tool.model for tool in tools if tool.model})
+
+
+def lives_for(plant: Plant, name: str, most: int = LATEST_LIVES) -> Export:
+    """Those of every tool that the plant file gives this model."""
+    with closing(History(plant)) as history:
+        return export_lives(history, plant, lambda _, __, tool: tool.model == name, most)
+
+
+def retrain(plant: Plant, name: str, model: str | None, by: str, most: int) -> Iterator[str]:
+    """Says what it does, a line at a time. `model` is the kind; with none, the data decides."""
+    exported = lives_for(plant, name, most)
+    dataset = exported.dataset
+    yield f"the history has {exported}"
+    limit_um = _limit_um(plant, name, dataset)
+    ended = sum(known_end_s(life, limit_um) is not None for life in dataset.lives)
+    if ended < FEWEST_LIVES:
+        yield (
+            f"too little data: {ended} lives have a known end, and {FEWEST_LIVES} must. A life "
+            "counts if it was inspected near or past the limit, or came out worn, chipped or broken"
+        )
+        return
+
+    can_train = find_spec("onnx") is not None
+    if model is None and (obstacle := _obstacle_to_sensors(dataset, can_train)):
+        yield f"{obstacle}, so this is a survival model, of age alone"
+        model = BASELINE_MODEL
+    if model == BASELINE_MODEL and not can_train:
+        # Cutting conditions would need a graph.
+        dataset = with_columns(dataset, [])
+
+    registry = Registry(plant.models)
+    yield _attempt(registry, name, model or "auto", dataset, limit_um, str(exported), by)
+    # Until sensors earn their place, past lives are still a better guide than a fixed count.
+    active = active_bundle(registry, name)
+    if model is None and (active is None or active.manifest.model == BASELINE_MODEL):
+        yield _attempt(registry, name, BASELINE_MODEL, dataset, limit_um, str(exported), by)
+
+
+def _attempt(
+    registry: Registry,
+    name: str,
+    model: str,
+    dataset: Dataset,
+    limit_um: float,
+    lives: str,
+    by: str,
+) -> str:
+    data = f"{lives}, to a limit of {limit_um:g} µm"
+    decisions = registry.decisions(name)
+    fingerprints = {life.fingerprint for life in dataset.lives}
+    for earlier in registry.versions(name):
+        # One that passed and was never promoted is from a job that was killed in between.
+        settled = not earlier.passed or any(each.version == earlier.version for each in decisions)
+        same = (earlier.model, earlier.data) == (model, data) and set(earlier.lives) <= fingerprints
+        if same and settled:
+            return f"nothing is new since version {earlier.version} ({model}) was trained"
+
+    verdict = judge_training(model, active_bundle(registry, name), dataset, limit_um)
+    if verdict.passed is None:
+        return verdict.why
+    bundle = train_model(model, dataset, limit_um)
+    version = registry.publish(
+        name, bundle, by, verdict.scores, data=data, passed=verdict.passed, verdict=verdict.why
+    )
+    if not verdict.passed:
+        return f"version {version} ({model}) is published, but the gate stopped it: {verdict.why}"
+    registry.promote(name, version, by, verdict.why, as_of=len(decisions))
+    return f"version {version} ({model}) is now active: {verdict.why}"
+
+
+def _limit_um(plant: Plant, name: str, dataset: Dataset) -> float:
+    tools = (tool for machine in plant.machines.values() for tool in machine.tools.values())
+    limits_um = sorted({tool.limit_um for tool in tools if tool.model == name and tool.limit_um})
+    if len(limits_um) > 1:
+        limits = " and ".join(f"{limit_um:g} µm" for limit_um in limits_um)
+        raise UserError(f"its tools have limits of {limits}; give each limit a `model:` of its own")
+    if not limits_um and any(life.measured.any() for life in dataset.lives):
+        raise UserError("its tools are inspected but have no limit; add, say, `limit: 250um`")
+    return limits_um[0] if limits_um else _NOMINAL_LIMIT_UM
+
+
+def _obstacle_to_sensors(dataset: Dataset, can_train: bool) -> str:
+    if len(dataset.about.columns) == len(dataset.about.conditions):
+        return "too few lives have signals"
+    if not any(life.measured.any() for life in dataset.lives):
+        return "no wear has been measured"
+    return "" if can_train else 'the "train" extra is not installed'
