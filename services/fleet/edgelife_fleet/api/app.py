@@ -1,0 +1,105 @@
+"""Puts the routes and the board's files together, behind the limits that all of them share."""
+
+import mimetypes
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from edgelife.archive import Archive
+from edgelife_fleet.api import commands, live, past
+from edgelife_fleet.api.access import Gate, admitted
+from edgelife_fleet.api.replies import Refusal
+from edgelife_fleet.view import PlantView
+
+MAX_BODY_BYTES = 16_384
+
+_JSON = "application/json"
+_BOARD = Path(__file__).parent.parent / "board"
+_SAFETY_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+# Windows may know scripts as plain text, which browsers refuse to run.
+mimetypes.add_type("text/javascript", ".js")
+
+
+def build_app(view: PlantView, send: commands.Send, archive: Archive) -> FastAPI:
+    """Raises UserError for board settings that are unsafe."""
+    app = FastAPI(
+        title="edgelife",
+        version=version("edgelife"),
+        summary="Remaining life of every cutting edge, and what operators tell the chain.",
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # These two pages load their scripts from the internet.
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={RequestValidationError: _name_the_mistakes},
+    )
+    app.state.gate = Gate(view.plant.board)
+    app.state.view, app.state.send, app.state.archive = view, send, archive
+    api = APIRouter(
+        prefix="/api",
+        dependencies=[Depends(admitted)],
+        responses={"4XX": {"model": Refusal, "description": "Refused."}},
+    )
+    for routes in (live, past, commands):
+        api.include_router(routes.router)
+    app.include_router(api)
+    app.mount("/", StaticFiles(directory=_BOARD, html=True))
+    app.add_middleware(_Guard)
+    return app
+
+
+class _Guard:
+    """Stops reading a body that is too long or not JSON, and adds the safety headers."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        body_bytes = 0
+
+        async def receive_within_limits() -> Message:
+            nonlocal body_bytes
+            # A form on another site can post any type but this one.
+            if not Headers(scope=scope).get("content-type", "").lower().startswith(_JSON):
+                raise HTTPException(415, f"send JSON, with `Content-Type: {_JSON}`")
+            message = await receive()
+            body_bytes += len(message.get("body", b""))
+            if body_bytes > MAX_BODY_BYTES:
+                raise HTTPException(413, f"the body is over the limit of {MAX_BODY_BYTES} bytes")
+            return message
+
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_SAFETY_HEADERS)
+            await send(message)
+
+        posted = scope.get("method") == "POST"
+        await self._app(scope, receive_within_limits if posted else receive, send_safely)
+
+
+async def _name_the_mistakes(request: Request, error: RequestValidationError) -> JSONResponse:
+    causes = []
+    for mistake in error.errors()[:3]:
+        place = ".".join(map(str, mistake["loc"][1:] or mistake["loc"]))[:100]
+        if mistake["type"] == "json_invalid":
+            causes.append(f"the body is not valid JSON at character {place}")
+        else:
+            causes.append(f"{place}: {mistake['msg'].removeprefix('Value error, ')}")
+    return JSONResponse({"detail": "; ".join(causes)}, 422)

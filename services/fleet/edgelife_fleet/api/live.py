@@ -1,0 +1,118 @@
+"""The plant as it is now. These routes read memory alone, so they work with history away."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Generic, TypeVar, get_args
+
+from fastapi import APIRouter
+
+from edgelife.plant.board import Role
+from edgelife_fleet.api.access import Reader
+from edgelife_fleet.api.lookup import ChosenMachines, Limit, NamedMachine, Offset, Text, View
+from edgelife_fleet.api.replies import Alarm, Edge, Machine, Reply, moment
+from edgelife_fleet.urgency import Condition, alarm_order, conditions, most_urgent
+from edgelife_fleet.view import Freshness
+
+router = APIRouter(tags=["Now"])
+
+Row = TypeVar("Row")
+
+
+class Page(Reply, Generic[Row]):
+    total: int
+    """How many rows match, on this page or not."""
+    rows: list[Row]
+
+
+class Edges(Page[Edge]):
+    conditions: dict[Condition, int]
+    """How many edges of the chosen machines are in each condition, whatever the other filters."""
+
+
+class Plant(Reply):
+    name: str
+    timezone: str
+    now: datetime
+    machines: dict[Freshness, int]
+    heard: datetime | None
+    """The last word from any live machine."""
+    caller: str | None
+    """The name of the token that asked."""
+    role: Role
+
+
+@router.get("/plant")
+async def plant(view: View, caller: Reader) -> Plant:
+    """Whether the chain is running, and what the caller may do."""
+    now_ns = view.clock_ns()
+    machines = view.machines()
+    counts = Counter(machine.freshness(now_ns) for machine in machines)
+    heard_ns = max((machine.heard_ns for machine in machines if machine.settings.live), default=0)
+    return Plant(
+        name=view.plant.name,
+        timezone=view.plant.timezone.key,
+        now=moment(now_ns),
+        machines={freshness: counts[freshness] for freshness in get_args(Freshness)},
+        heard=moment(heard_ns) if heard_ns else None,
+        caller=caller.name,
+        role=caller.role,
+    )
+
+
+@router.get("/edges")
+async def edges(
+    view: View,
+    machines: ChosenMachines,
+    tool: Text = "",
+    condition: Condition | None = None,
+    search: Text = "",
+    limit: Limit = 100,
+    offset: Offset = 0,
+) -> Edges:
+    """The edges in use, most urgent first. `search` matches words in machine and tool names."""
+    found = [(machine, *edge) for machine in machines for edge in conditions(machine)]
+    counts = Counter(state for _, _, state in found)
+    if tool:
+        found = [row for row in found if row[1].edge.tool == row[0].settings.tool_name(tool)]
+    if condition:
+        found = [row for row in found if row[2] == condition]
+    for word in set(search.casefold().split()):
+        found = [row for row in found if word in f"{row[0].name} {row[1].edge.tool}".casefold()]
+    now_ns = view.clock_ns()
+    return Edges(
+        total=len(found),
+        rows=[Edge.of(*row, now_ns) for row in most_urgent(found, offset + limit)[offset:]],
+        conditions={each: counts[each] for each in get_args(Condition)},
+    )
+
+
+@router.get("/alarms")
+async def alarms(
+    machines: ChosenMachines, waiting: bool = False, limit: Limit = 100, offset: Offset = 0
+) -> Page[Alarm]:
+    """Alarms, most urgent first. With `waiting`, only those that nobody has acknowledged."""
+    found = [
+        (machine, alarm)
+        for machine in machines
+        for alarm in machine.alarms
+        if not waiting or alarm.state in ("unacknowledged", "returned")
+    ]
+    found.sort(key=lambda row: alarm_order(row[1]))
+    return Page[Alarm](total=len(found), rows=[Alarm.of(*row) for row in found[offset:][:limit]])
+
+
+@router.get("/machines")
+async def machines(
+    view: View, search: Text = "", limit: Limit = 100, offset: Offset = 0
+) -> Page[Machine]:
+    """Every machine of the plant file, heard from or not."""
+    found = [each for each in view.machines() if search.casefold() in each.name.casefold()]
+    now_ns = view.clock_ns()
+    rows = [Machine.of(each, now_ns) for each in found[offset:][:limit]]
+    return Page[Machine](total=len(found), rows=rows)
+
+
+@router.get("/machines/{machine}")
+async def machine(view: View, found: NamedMachine) -> Machine:
+    """One machine, with its tools and alarms."""
+    return Machine.of(found, view.clock_ns())

@@ -1,0 +1,94 @@
+"""The page in Chromium, over statuses made by hand."""
+
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+from edgelife.messages import SECOND_NS, Interval
+from tests.support.statuses import alarm, estimate, plant_of, served, status
+
+
+@pytest.fixture
+def hand_fed():
+    with served(plant_of("lathe", "mill")) as board:
+        worn = estimate("lathe", "T4", parts=Interval(14.6, 9.2, 20.9), wear_um=180.0)
+        board.update(
+            status("lathe", worn, alarms=[alarm("change_now", "T4")]),
+            status("mill", estimate("mill", "T1"), time_ns=time.time_ns() - 600 * SECOND_NS),
+        )
+        yield board
+
+
+def test_a_slip_of_units_is_caught_and_the_mended_reading_is_sent(hand_fed, page):
+    page.goto(f"{hand_fed.url}/#/edge?machine=lathe&tool=T4")
+    page.get_by_role("button", name="Inspection").click()
+    page.get_by_label("Flute 1").fill("0,18")
+    page.get_by_role("button", name="Add flute").click()
+    page.get_by_label("Flute 2").fill("0.2")
+    page.get_by_label("Taken out").check()
+    page.get_by_label("Your name").fill("setter")
+    page.get_by_role("button", name="Save inspection").click()
+    expect(page.locator("dialog .problem")).to_contain_text("Flute 1: 0.18 µm is too little")
+    page.get_by_label("mm", exact=True).check()
+    page.get_by_role("button", name="Save inspection").click()
+    expect(page.get_by_role("status")).to_have_text("Inspection saved.")
+    (sent,) = hand_fed.commands
+    assert (sent.flutes_um, sent.removed) == (pytest.approx((180, 200)), True)
+
+
+def test_a_retry_keeps_its_id_unless_the_chain_refused_it(hand_fed, page):
+    page.goto(f"{hand_fed.url}/#/edge?machine=lathe&tool=T4")
+    page.get_by_role("button", name="New edge").click()
+    page.get_by_label("Chipped").check()
+    page.get_by_label("Your name").fill("setter")
+
+    def submit(outcome):
+        with page.expect_request("**/new-edge") as sending:
+            page.get_by_role("button", name="Start new edge").click()
+        expect(page.get_by_text(outcome)).to_be_visible()
+        return sending.value.post_data_json["id"]
+
+    hand_fed.log_is_away = True
+    first = submit("The log is not answering")
+    hand_fed.log_is_away, hand_fed.refusal = False, "that is too long ago"
+    second = submit("That is too long ago")
+    hand_fed.refusal = ""
+    assert first == second != submit("T4 has a new edge")
+
+
+def test_old_figures_look_old_and_so_does_a_page_that_lost_its_server(hand_fed, page):
+    page.goto(hand_fed.url)
+    expect(page.locator("a.edge-row", has_text="mill")).to_contain_text("Stale for 1")
+    page.context.set_offline(True)
+    expect(page.get_by_role("alert")).to_contain_text("No connection")
+    expect(page.locator("a.edge-row", has_text="lathe")).to_contain_text("14 parts9 to 20")
+    page.context.set_offline(False)
+    expect(page.get_by_role("alert")).not_to_contain_text("No connection")
+
+
+def test_typing_survives_the_live_refresh(hand_fed, page):
+    page.goto(hand_fed.url)
+    page.get_by_role("searchbox").press_sequentially("mi")
+    expect(page.locator("a.edge-row")).to_have_count(1)
+    page.keyboard.type("x")
+    expect(page.get_by_text("No edge matches")).to_be_visible()
+    expect(page.get_by_role("searchbox")).to_have_value("mix")
+
+
+def test_every_page_fits_a_phone_and_loads_nothing_from_elsewhere(hand_fed, page):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.set_viewport_size({"width": 360, "height": 740})
+    for path, text in {
+        "": "Edges by urgency",
+        "edge?machine=lathe&tool=T4": "History is away",
+        "edge?machine=lathe&tool=T1": "This tool has not cut yet",
+        "machines": "Stale for",
+        "alarms": "History is not available",
+        "api": "/api/machines/{machine}/shelve",
+    }.items():
+        page.goto(f"{hand_fed.url}/#/{path}")
+        expect(page.get_by_text(text).first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+    assert all(url.startswith(hand_fed.url) for url in asked)

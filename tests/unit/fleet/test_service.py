@@ -1,0 +1,44 @@
+import asyncio
+import socket
+
+import pytest
+
+from edgelife.errors import UserError
+from edgelife_fleet.service import serve
+from edgelife_fleet.view import PlantView
+from tests.support.statuses import AbsentArchive, plant_of
+
+
+def start(**board):
+    plant = plant_of("lathe", board={"port": 0} | board)
+    asyncio.run(asyncio.wait_for(serve(plant, PlantView(plant), None, AbsentArchive()), 5))
+
+
+def tokens(*names):
+    return [{"name": name, "token": "${BOARD_TOKEN}"} for name in names]
+
+
+def test_a_busy_port_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        port = other.getsockname()[1]
+        with pytest.raises(UserError, match=f"port {port}.*board.port"):
+            start(port=port)
+
+
+def test_a_missing_certificate_is_named(tmp_path):
+    with pytest.raises(UserError, match=r"board\.certificate .*absent\.pem"):
+        start(certificate=tmp_path / "absent.pem")
+
+
+@pytest.mark.parametrize(
+    ("secret", "names", "cause"),
+    [
+        ("", ["cell-3"], "BOARD_TOKEN is not set"),
+        ("1234", ["cell-3"], "token of cell-3, needs at least 16"),
+        ("x" * 16, ["cell-3", "office"], "cell-3 and office need different tokens"),
+    ],
+)
+def test_a_token_that_would_not_protect_is_refused(monkeypatch, secret, names, cause):
+    monkeypatch.setenv("BOARD_TOKEN", secret)
+    with pytest.raises(UserError, match=cause):
+        start(tokens=tokens(*names))
