@@ -11,7 +11,9 @@ INSTANT = "2024-05-01T06:00:00Z"
 
 LATHE = b"""<MTConnectDevices xmlns="urn:mtconnect.org:MTConnectDevices:2.4"><Devices>
 <Device id="d" name="Lathe" uuid="lathe-1"><Components>
-  <Linear id="z"><DataItems><DataItem id="zload" type="LOAD" category="SAMPLE"/></DataItems></Linear>
+  <Linear id="z"><DataItems>
+    <DataItem id="zload" type="LOAD" category="SAMPLE"/>
+  </DataItems></Linear>
   <Rotary id="c"><DataItems>
     <DataItem id="asked" type="ROTARY_VELOCITY" subType="PROGRAMMED" category="SAMPLE"/>
     <DataItem id="rpm" type="ROTARY_VELOCITY" subType="ACTUAL" category="SAMPLE"/>

@@ -102,7 +102,7 @@ class _Tally:
         centred = samples.astype(np.float64) - self.origin
         self.count += len(samples)
         self.total += centred.sum()
-        self.squares += centred @ centred
+        self.squares += float(centred @ centred)
         if self.channel.range:
             low, high = self.channel.range
             margin = (high - low) / 2 * (1 - _NEAR_THE_RAIL)

@@ -84,6 +84,8 @@ class Control(Section):
     items: ControlItems = ControlItems()
     channels: dict[Label, Label] = Field({}, max_length=MAX_CHANNELS)
     """Data items to use as channels. A machine with no `source` has `spindle_load` by default."""
+    off_when_unavailable: bool = False
+    """A control that goes away while stopped was switched off, so its edges do not age."""
 
     @field_validator("url")
     @classmethod

@@ -18,6 +18,7 @@ from edgelife_daq.sources import feeds_for
 from tests.support.command_line import edgelife
 from tests.support.fake_chassis import WRAP, Task, fake_chassis
 from tests.support.feeds import gathering, only
+from tests.support.plants import until
 
 PAPER_LATHE = Path(__file__).parents[3] / "deploy/plants/paper-lathe.yaml"
 READ_ERRORS = {
@@ -231,3 +232,29 @@ def test_with_no_driver_one_line_says_what_to_install(tmp_path):
     lines = edgelife("check", plant, expect=2).stdout.splitlines()
     (failure,) = (line for line in lines if line.startswith("FAIL"))
     assert "python -m nidaqmx installdriver" in failure
+
+
+def test_a_running_service_records_on_demand_and_the_file_replays(chassis, make_shop):
+    source = {
+        "kind": "ni",
+        "server": chassis.address,
+        "inputs": {"force": {"port": "cDAQ1Mod1/ai0"}},
+    }
+    channels = {"force": {"kind": "force", "rate": 2000, "range": [-10, 10]}}
+    chassis.wave = lambda _, index: (
+        (index // 4000 % 2) * (5 + np.sin(index)) + np.sin(index / 7) / 99
+    )
+    machines = {
+        "lathe": {"source": source, "channels": channels, "record": {}},
+        "bench": {"channels": channels, "tools": {"T1": {"life": "1min"}}},
+    }
+    shop = make_shop({"machines": machines})
+    service = shop.run()
+    until(lambda: chassis.starts_ns, "the service to start the chassis")
+    path = edgelife("record", shop.file, "--machine", "lathe", "--seconds", 7).stdout.strip()
+    service.stop()
+
+    assert not chassis.tasks
+    edgelife("replay", path, "--plant", shop.file, "--machine", "bench")
+    (estimate,) = shop.statuses()["bench"].estimates
+    assert 1 < estimate.age_s < 7, "half of the time was in cut"

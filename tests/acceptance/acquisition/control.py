@@ -1,7 +1,7 @@
-"""An Okuma's recorded observations, served by an agent whose answers are checked against the XSDs."""
+"""An Okuma's recorded observations, from an agent whose answers are checked against the XSDs."""
 
 import csv
-from itertools import groupby, pairwise
+from itertools import cycle, groupby, pairwise
 
 import pytest
 
@@ -9,6 +9,7 @@ from edgelife.messages import Block, Context, Gap
 from edgelife.plant import Machine
 from tests.support.feeds import gathering, only
 from tests.support.mtconnect_agent import mtconnect_agent
+from tests.support.plants import until
 
 # Read from the recording: its numbers, without the blanks between them.
 OKUMA_TOOLS = "2206 8003 2207 2201 2202 2208 2205 2204 2206 2208 2201 2202 2208 8003"
@@ -94,3 +95,22 @@ def test_the_okumas_tool_timeline_survives_every_upset(real_data, version):
     assert {each.conditions.get("feed_override_pct") for each in contexts} == {None, 100, 150}
     assert all(a.time_ns <= b.time_ns for a, b in pairwise(contexts)), "the Okuma's time runs back"
     assert {block.channels for block in only(Block, records)} == {("spindle_load",)}
+
+
+def test_a_machine_with_only_a_control_gets_an_estimate(make_shop):
+    with mtconnect_agent() as agent:
+        agent.observe(tool=4, execution="ACTIVE", rpm=900, load=3)
+        machine = {"control": {"url": agent.url}, "tools": {"T4": {"life": "10min"}}}
+        shop = make_shop({"machines": {"lathe": machine}})
+        shop.run()
+        agent.wait_until_read()
+        loads = cycle([3] * 10 + [40, 41, 42, 41] * 8)
+
+        def aged():
+            agent.observe(load=next(loads))
+            status = shop.statuses().get("lathe")
+            return status and [each for each in status.estimates if each.age_s >= 4]
+
+        (estimate,) = until(aged, "four seconds of cutting", every_s=0.2)
+    assert estimate.edge.tool == "T4"
+    assert estimate.rul_s is not None

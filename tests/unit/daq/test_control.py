@@ -37,9 +37,9 @@ def following(agent, **control):
     return gathering(Machine.model_validate({"control": control}))
 
 
-def told(*steps):
+def told(*steps, **options):
     """The records for a snapshot, then for pages of changes half a second apart."""
-    control, records = ControlState("lathe", ITEMS), []
+    control, records = ControlState("lathe", ITEMS, **options), []
     for index, values in enumerate(steps):
         page = Page([Observation(index, *each, "") for each in values.items()], "1", 0, 0, 9)
         take = control.take if index else control.resume
@@ -93,6 +93,13 @@ def test_only_parts_that_were_made_are_counted(readings, parts):
 )
 def test_the_machine_is_stopped_only_when_the_control_says_so(values, running):
     assert told(values)[0].running is running
+
+
+@pytest.mark.parametrize(("before", "running"), [("READY", False), ("ACTIVE", None)])
+def test_only_a_stopped_machine_is_taken_to_be_switched_off(before, running):
+    steps = {"execution": before}, {"execution": None}
+    assert told(*steps, off_when_unavailable=True)[-1].running is running
+    assert told(*steps)[-1].running is None
 
 
 def test_load_is_held_until_it_changes_and_stops_when_unavailable():

@@ -37,7 +37,7 @@ class ToolInUse:
 
 
 def _restates(asset: str, number: str) -> bool:
-    """Some controls make up an asset from their serial and the number, which tells no sisters apart."""
+    """Some controls make an asset of their serial and the number. It tells no sisters apart."""
     return re.fullmatch(rf"(.*\.)?0*{re.escape(number)}", asset) is not None
 
 

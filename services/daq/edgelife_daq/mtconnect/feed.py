@@ -32,7 +32,7 @@ def control_feed(
             try:
                 items = choose_items(agent.devices(), control, needs_load)
                 page = agent.current()
-                state = state or ControlState(machine_id, items)
+                state = state or ControlState(machine_id, items, control.off_when_unavailable)
                 state.items = items
                 yield from state.resume(page, time.time_ns(), lost)
                 lost = ""

@@ -22,8 +22,9 @@ _MAX_TEXT = 99  # a tool's number and asset must fit one name
 
 
 class ControlState:
-    def __init__(self, machine_id: str, items: Items):
+    def __init__(self, machine_id: str, items: Items, off_when_unavailable: bool = False):
         self.items = items
+        self._off_when_unavailable = off_when_unavailable
         self._machine_id = machine_id
         self._values: dict[str, str | None] = {}
         self._tool = ToolInUse()
@@ -85,16 +86,12 @@ class ControlState:
             "feed_mm_min": feed * to_mm_min if feed is not None and to_mm_min else None,
             "feed_override_pct": _number(self._text("feed_override")),
         }
-        execution = self._text("execution")
-        running = execution == "ACTIVE" if execution else None
-        if set(speeds_rpm) == {0}:
-            running = False
         context = Context(
             machine=self._machine_id,
             seq=0,
             time_ns=now_ns,
             tool=self._tool_in_use(now_ns),
-            running=running,
+            running=self._is_running(speeds_rpm),
             program=self._text("program") or None,
             parts=self._parts.update(_number(self._text("parts"))),
             conditions={name: value for name, value in conditions.items() if value is not None},
@@ -108,8 +105,17 @@ class ControlState:
             self._said = context
             yield context
 
+    def _is_running(self, speeds_rpm: list[float | None]) -> bool | None:
+        if set(speeds_rpm) == {0}:
+            return False
+        if execution := self._text("execution"):
+            return execution == "ACTIVE"
+        # Nobody switches a machine off in mid-cycle: that is a lost connection.
+        was_stopped = self._said is None or self._said.running is False
+        return False if self._off_when_unavailable and was_stopped else None
+
     def _new_edge(self, edge_id: str, now_ns: int) -> Iterator[NewEdge]:
-        """A return to 0 is the end of a pulse, or a counter's reset. The first value is no change."""
+        """A return to 0 ends a pulse, or resets a counter. The first value is no change."""
         mark, before = self._text("new_edge"), self._edge_mark
         if mark is None:
             return
