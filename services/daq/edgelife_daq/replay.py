@@ -23,7 +23,7 @@ def dataset_records(
 ) -> Iterator[Record]:
     """The lives one after another, each on a new edge and with its own ages, not yet numbered.
 
-    Wear is read only if `inspect_every_s` is given, and then only where it was measured, at least
+    Wear is read only if `inspect_every_s` is given, and then only where it was measured, about
     that much cutting apart. `load` names the channel that stands for the load.
     """
     now_ns = start_ns
@@ -55,7 +55,7 @@ def _play(
     conditions = {name: about.columns.index(name) for name in about.conditions}
     passes = dict(zip(life.pass_rows.tolist(), life.waveforms, strict=True))
     values = np.where(np.abs(life.values) < 1e30, life.values, np.nan).astype("<f4")
-    inspected_s = 0.0
+    inspected_s = measured_s = 0.0
     for row, cut_s in enumerate(np.diff(life.age_s, prepend=0.0).tolist()):
         start_ns, now_ns = now_ns, now_ns + max(1, round(cut_s * SECOND_NS))
         known = {name: float(values[row, column]) for name, column in conditions.items()}
@@ -77,8 +77,10 @@ def _play(
             yield Pass(machine, 0, now_ns, start_ns, tool, about.pass_shape, passes[row].tobytes())
         if inspect_every_s is None or not life.measured[row]:
             continue
-        if life.age_s[row] >= inspected_s + inspect_every_s:
-            inspected_s = float(life.age_s[row])
+        # The reading nearest to when one is due, so that "30 s" skips none that are 29 s apart.
+        spacing_s, measured_s = life.age_s[row] - measured_s, float(life.age_s[row])
+        if measured_s + spacing_s / 2 >= inspected_s + inspect_every_s:
+            inspected_s = measured_s
             flutes_um = (float(life.wear_um[row]),)
             yield Inspection(machine, 0, now_ns, f"inspection@{now_ns}", _BY, tool, flutes_um)
 
