@@ -38,8 +38,8 @@ TargetName = Annotated[
     _papers_option(says="What to learn. By default rul from windows, and wear from passes."),
 ]
 LossName = Annotated[
-    Literal["mse", "late"],
-    _papers_option(says="late weighs the end of life more, and punishes overestimates of life."),
+    Literal["log", "mse", "late"] | None,
+    _papers_option(says="By default log for rul, mse for wear. late punishes hope near the end."),
 ]
 Seed = Annotated[int, _papers_option(says="Draws the folds and the first weights.")]
 Paper = Annotated[bool, _papers_option("--paper", says="The paper's full size and schedule.")]
@@ -57,7 +57,7 @@ def train(
     model: Annotated[str, typer.Option(metavar="NAME", help=_MODEL_HELP)] = "auto",
     features: Features = None,
     target: TargetName = None,
-    loss: LossName = "mse",
+    loss: LossName = None,
     seed: Seed = 0,
     paper: Paper = False,
     grid: Grid = None,
@@ -129,7 +129,7 @@ def evaluate(
     inspections: Inspections = False,
     features: Features = None,
     target: TargetName = None,
-    loss: LossName = "mse",
+    loss: LossName = None,
     seed: Seed = 0,
     paper: Paper = False,
     grid: Grid = None,
@@ -182,7 +182,7 @@ def _settings(
     models: Sequence[str],
     features: list[str] | None,
     target: Literal["rul", "wear"] | None,
-    loss: Literal["mse", "late"],
+    loss: Literal["log", "mse", "late"] | None,
     seed: int,
     paper: bool,
     grid: list[str] | None,

@@ -60,6 +60,11 @@ def rank_columns(dataset: Dataset, limit_um: float, target: Target, seed: int) -
     places = [dataset.about.columns.index(column) for column in columns]
     tables = {life: _table(life, places, labels(life, limit_um, target)) for life in dataset.lives}
     tables = {life: table for life, table in tables.items() if len(table)}
+    if target == "rul":
+        # On a linear scale the longest life decides, and any column that singles it out wins.
+        floor_s = 0.2 * np.mean([table[:, -1].mean() for table in tables.values()]) or 1
+        for table in tables.values():
+            table[:, -1] = np.log(table[:, -1] + floor_s)
     pooled = np.concatenate(list(tables.values()))
     rank_sums = np.sum([_eliminate(pooled, seed * RUNS + run) for run in range(RUNS)], axis=0)
     order = np.argsort(rank_sums, kind="stable")
@@ -107,5 +112,5 @@ def _enough(tables: dict[Life, NDArray[np.float32]], order: NDArray[np.intp], se
             guess = _forest(rest, order[:size], seed).predict(held[:, order[:size]])
             errors[row, number] = np.sqrt(np.mean(np.square(guess - held[:, -1])))
     means = errors.mean(axis=1)
-    noise = errors[means.argmin()].std(ddof=1) / np.sqrt(len(folds))
+    noise = 2 * errors[means.argmin()].std(ddof=1) / np.sqrt(len(folds))
     return _SIZES[int(np.argmax(means <= means.min() + noise))]

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from edgelife.errors import UserError
 
 Target = Literal["rul", "wear"]
-Loss = Literal["mse", "late"]
+Loss = Literal["log", "mse", "late"]
 
 MAX_CANDIDATES = 1000
 MAX_SEED = 10**8
@@ -40,7 +40,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     """The columns, or channels of a pass, to use. With none, the model chooses."""
     target: Target | None = None
     """With none, models of windows learn remaining life, and models of passes wear."""
-    loss: Loss = "mse"
+    loss: Loss | None = None
+    """With none: `mse`, as in the papers, except that quick settings learn life by `log`."""
     seed: int = 0
     paper: bool = False
     """Start from the paper's full size and schedule, and not from quicker ones."""
@@ -50,6 +51,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:
             raise UserError(f"--seed must be from 0 to {MAX_SEED}")
+
+    def loss_for(self, target: Target) -> Loss:
+        return self.loss or ("log" if target == "rul" and not self.paper else "mse")
 
     def candidates(self, defaults: Tuning) -> list[Tuning]:
         if prod(map(len, self.grid.values())) > MAX_CANDIDATES:

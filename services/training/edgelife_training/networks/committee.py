@@ -31,7 +31,8 @@ class Committee(nn.Module):
         self.mean, self.sd = float(labels.mean()), float(labels.std()) or 1.0
         self.floor = _FLOOR_SHARE * self.mean or 1.0
         new, worn = (2 * self.mean, 0.0) if lesson.target == "rul" else (0.0, lesson.limit_um)
-        objective = Objective(settings.loss, *((end - self.mean) / self.sd for end in (new, worn)))
+        ends = ((end - self.mean) / self.sd for end in (new, worn))
+        objective = Objective(settings.loss_for(lesson.target), *ends)
 
         torch.manual_seed(settings.seed)
         self.members = nn.ModuleList()

@@ -14,6 +14,9 @@ _EXAMPLES_AN_EPOCH = 8192
 """Neighbouring windows say much the same, so a long history is sampled afresh for each epoch."""
 _END_OF_LIFE_WEIGHT = 4.0
 _OVERESTIMATE_WEIGHT = 3.0
+_MOST_EXPONENT = 3.0
+_SHORTCUT_GAIN = 5.0
+"""Makes the line learn faster than the network, which is left to correct it."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,14 @@ class Objective:
     worn: float
     """The standardised labels of a new edge and of one at the end of its life."""
 
+    @property
+    def least(self) -> float:
+        """A little below a label of zero, so that an exponential can reach zero."""
+        return min(self.new, self.worn) - 0.3
+
     def __call__(self, guesses: Tensor, labels: Tensor) -> Tensor:
+        if self.loss == "log":
+            return torch.log((guesses - self.least) / (labels - self.least)).square().mean()
         errors = guesses - labels
         if self.loss == "mse":
             return errors.square().mean()
@@ -42,6 +52,38 @@ class Objective:
         too_hopeful = errors * (self.new - self.worn) > 0
         weights = torch.where(too_hopeful, _OVERESTIMATE_WEIGHT * weights, weights)
         return (weights * errors.square()).mean()
+
+
+class Exponential(nn.Module):
+    """The output unit for the log loss. It levels off at `least`, and has slope 1 at zero."""
+
+    def __init__(self, least: float) -> None:
+        super().__init__()
+        self.least = least
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.least * (
+            1 - torch.exp((inputs / -self.least).clamp(-_MOST_EXPONENT, _MOST_EXPONENT))
+        )
+
+    def inverse(self, labels: Tensor) -> Tensor:
+        return -self.least * torch.log(1 - labels / self.least)
+
+
+class Shortcut(nn.Module):
+    """Adds a straight line in the latest values to a network's answer.
+
+    A network saturates, so alone it cannot foresee a life longer than those that it has met.
+    """
+
+    def __init__(self, network: nn.Module, channels: int) -> None:
+        super().__init__()
+        self.network = network
+        self.slopes = nn.Parameter(torch.zeros(channels))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        answer: Tensor = self.network(inputs) + inputs[:, -1] @ (_SHORTCUT_GAIN * self.slopes)
+        return answer
 
 
 Learn = Callable[[Fold, Tuning, Objective], nn.Module]
@@ -53,7 +95,10 @@ def descend(build: Build, fold: Fold, tuning: Tuning, objective: Objective) -> n
     """Uses a GPU if there is one. The network comes back on the CPU, as at its best epoch."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
     _, length, channels = fold.inputs.shape
-    network = build(length, channels, tuning).to(device)
+    network = build(length, channels, tuning)
+    if objective.loss == "log":
+        network = nn.Sequential(Shortcut(network, channels), Exponential(objective.least))
+    network.to(device)
     inputs, labels = fold.inputs.to(device), fold.labels.to(device)
     held_inputs, held_labels = fold.held_inputs.to(device), fold.held_labels.to(device)
     optimiser = torch.optim.Adam(network.parameters(), tuning.learning_rate, fused=True)

@@ -6,7 +6,7 @@ from sklearn.ensemble import RandomForestRegressor
 from torch import Tensor, nn
 
 from edgelife.errors import UserError
-from edgelife_training.networks.descent import Fold, Objective
+from edgelife_training.networks.descent import Exponential, Fold, Objective
 from edgelife_training.networks.recipe import CURRENT_WINDOW, Recipe
 from edgelife_training.settings import Tuning
 
@@ -43,7 +43,7 @@ class Forest(nn.Module):
 
 
 def _grow(fold: Fold, tuning: Tuning, objective: Objective) -> nn.Module:
-    if objective.loss != "mse":
+    if objective.loss == "late":
         raise UserError("a forest cannot learn with --loss late; choose a network")
     forest = RandomForestRegressor(
         max(1, tuning.trees // tuning.folds),
@@ -51,7 +51,11 @@ def _grow(fold: Fold, tuning: Tuning, objective: Objective) -> nn.Module:
         min_samples_leaf=5,
         random_state=int(torch.randint(2**31, ())),
     )
-    return Forest(forest.fit(fold.inputs.flatten(1).numpy(), fold.labels.numpy()))
+    inputs = fold.inputs.flatten(1).numpy()
+    if objective.loss == "mse":
+        return Forest(forest.fit(inputs, fold.labels.numpy()))
+    output = Exponential(objective.least)
+    return nn.Sequential(Forest(forest.fit(inputs, output.inverse(fold.labels).numpy())), output)
 
 
 train_forest = Recipe("forest", CURRENT_WINDOW, _grow)

@@ -78,7 +78,7 @@ class Recipe:
             prior = replace(prior, calibrated=False)
         chosen = asdict(best.tuning) | {
             "target": lesson.target,
-            "loss": settings.loss,
+            "loss": settings.loss_for(lesson.target),
             "seed": settings.seed,
         }
         manifest = describe(self.name, dataset, prior, lesson.inputs, chosen)
