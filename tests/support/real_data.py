@@ -1,12 +1,12 @@
-"""Third parties' data, which is not part of the project."""
+"""Third parties' data, which is not part of the project.
+
+Each importer is imported by its fixture, so that other tests do not wait for numba and polars.
+"""
 
 import os
 from pathlib import Path
 
 import pytest
-
-from edgelife_training.importing.phm2010 import import_phm2010
-from edgelife_training.importing.vicomtech import import_vicomtech
 
 
 @pytest.fixture(scope="session")
@@ -19,9 +19,20 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def turning(real_data):
+    from edgelife_training.importing.vicomtech import import_vicomtech
+
     return import_vicomtech(real_data / "turning")
 
 
 @pytest.fixture(scope="session")
 def phm(real_data):
+    from edgelife_training.importing.phm2010 import import_phm2010
+
     return import_phm2010(real_data / "phm2010")
+
+
+@pytest.fixture(scope="session")
+def nasa(real_data):
+    from edgelife_training.importing.nasa import import_nasa
+
+    return import_nasa(real_data / "nasa_mill")

@@ -60,6 +60,7 @@ def test_lives_with_no_labels_ran_to_their_ends(imported):
         ("A,1,9\nA,2,", {"age": "x"}, "line 3.*should hold the age"),
         ("A,1,0\nA,2,1\nA,3,0", {"failed": "x"}, "line 4.*follows the failure"),
         ("A,1,0\nA,2,7", {"failed": "x"}, "line 3.*neither yes nor no"),
+        ("A,1,(5)\nA,2,(6)", {}, "line 2.*is not a number"),
         ("A,1,0\nA,2,1e50", {}, "line 3.*too large"),
         ("A,1,0", {"ignore": ["x", "force"]}, "0 columns of numbers"),
         ("A,1,0", {"ignore": ["y"]}, 'no column "y"'),
@@ -155,7 +156,7 @@ def test_a_download_is_taken_only_if_it_is_the_published_table(mirror, tmp_path,
     assert len(vicomtech.download_vicomtech(f"{mirror}/same.csv").lives) == 13
     with pytest.raises(UserError, match="SHA-256 differs"):
         vicomtech.download_vicomtech(f"{mirror}/changed.csv")
-    with pytest.raises(UserError, match="cannot download.*404"):
+    with pytest.raises(UserError, match=r"cannot download.*404"):
         vicomtech.download_vicomtech(f"{mirror}/gone.csv")
 
 

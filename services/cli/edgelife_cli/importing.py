@@ -1,13 +1,14 @@
 """`edgelife import`: from tables, recordings and the public sets to a data set."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
 from edgelife.errors import UserError
+from edgelife_cli.recordings import Rate, checked_window_s
 
 if TYPE_CHECKING:
     from edgelife.dataset import Dataset
@@ -16,6 +17,7 @@ app = typer.Typer()
 kinds = typer.Typer(no_args_is_help=True, help="Make a data set to train on.")
 app.add_typer(kinds, name="import")
 
+Item = TypeVar("Item")
 Out = Annotated[Path, typer.Option(metavar="DATASET", help="The data set to write.")]
 
 
@@ -65,6 +67,54 @@ def table(
 
 
 @kinds.command()
+def recordings(
+    index: Annotated[
+        Path,
+        typer.Argument(help="Columns: file, life, and any of wear_um, wear_mm, age_s, failed."),
+    ],
+    out: Out,
+    rate: Rate = None,
+    plant: Annotated[
+        Path | None, typer.Option(metavar="PLANT.yaml", help="Measure as a machine in it would.")
+    ] = None,
+    machine: Annotated[str | None, typer.Option(metavar="ID", help="Which machine.")] = None,
+    window: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="1 by default, or the machine's.")
+    ] = None,
+    ignore: Annotated[list[str] | None, _column("Not a cutting condition. Repeatable.")] = None,
+) -> None:
+    """Raw recordings of cuts, listed in an index. Its other numbers are cutting conditions."""
+    from edgelife.plant import load_plant
+    from edgelife_training.importing.recordings import import_recordings
+
+    machines = load_plant(plant).machines if plant else {}
+    if machine is None and len(machines) == 1:
+        (machine,) = machines
+    if (plant or machine) and machine not in machines:
+        raise UserError(f"give --plant, and one of its machines as --machine {'|'.join(machines)}")
+    _write(
+        out,
+        partial(
+            import_recordings,
+            index,
+            rate_hz=rate,
+            machine=machines.get(machine or ""),
+            window_s=None if window is None else checked_window_s(window),
+            ignore=ignore or (),
+            track=_track,
+        ),
+    )
+
+
+@kinds.command()
+def nasa(source: Path, out: Out) -> None:
+    """NASA's milling set: mill.mat, or a folder with signals.npz and runs.csv."""
+    from edgelife_training.importing.nasa import import_nasa
+
+    _write(out, partial(import_nasa, source, _track))
+
+
+@kinds.command()
 def vicomtech(
     source: Annotated[
         str, typer.Argument(help='The table, its folder, a mirror\'s URL, or "download".')
@@ -85,7 +135,14 @@ def phm2010(source: Path, out: Out) -> None:
     """The PHM 2010 milling set: its original folders, or a table of features for each cut."""
     from edgelife_training.importing.phm2010 import import_phm2010
 
-    _write(out, partial(import_phm2010, source))
+    _write(out, partial(import_phm2010, source, _track))
+
+
+def _track(files: Sequence[Item]) -> Iterable[Item]:
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(files, f"{len(files)} recordings", console=Console(stderr=True))
 
 
 def _write(out: Path, make: "Callable[[], Dataset]") -> None:

@@ -8,13 +8,25 @@ MISSING = frozenset(["", "-", "\u2013", "\u2014", "n/a", "#n/a", "na", "nan", "n
 """The ways, in lower case, of saying that a cell has no value."""
 
 _MAYBE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_PLAIN_GROUPINGS = ((",", r"\.\d+"), (r"\.", r",\d+"), ("[ ']", r"([.,]\d+)?"))
+"""Thousands separators, each with the ending that leaves no doubt about it."""
 
 
 def tidy(cells: pl.Series) -> pl.Series:
     """Cells in plain digits and signs, with null for those that have no value."""
-    cell = pl.first().str.normalize("NFKC").str.strip_chars().str.replace("\u2212", "-")
-    present = ~cell.str.to_lowercase().is_in(list(MISSING))
-    return cells.to_frame().select(pl.when(present).then(cell)).to_series()
+    cells = cells.str.normalize("NFKC").str.strip_chars().str.replace("\u2212", "-")
+    for thousands, decimals in _PLAIN_GROUPINGS:
+        grouped = cells.str.contains(rf"^[-+]?\d{{1,3}}({thousands}\d{{3}})+{decimals}$")
+        if grouped.any():
+            cells = cells.str.replace_all(thousands, "").zip_with(grouped, cells)
+    return cells.set(cells.str.to_lowercase().is_in(list(MISSING)), None)
+
+
+def look_numeric(cells: pl.Series) -> pl.Series:
+    """Also (3.5) and 12 mm, which are better refused by name than taken for words."""
+    meant = cells.str.contains(r"^[-+(]?\d[\d.,' ]*[-)]?( ?\p{L}{1,3}| ?%)?$")
+    is_date = cells.str.contains(r"^\d\d?\.\d\d?\.\d+$")
+    return to_floats(cells).is_not_null() | (meant & ~is_date)
 
 
 def to_floats(cells: pl.Series) -> pl.Series:

@@ -72,9 +72,11 @@ class Table:
         return self._headings[self.require(name)].unit
 
     def holds_numbers(self, name: str) -> bool:
-        """Whether at least half of the column's filled cells are numbers."""
+        """Whether at least half of the column's filled cells are meant as numbers."""
+        if self._plain(name) is not None:
+            return True
         cells = self._tidy(name).drop_nulls()
-        return 0 < len(cells) <= 2 * numbers.to_floats(cells).count()
+        return 0 < len(cells) <= 2 * numbers.look_numeric(cells).sum()
 
     def texts(self, name: str) -> list[str]:
         """Cells without the spaces around them; empty where the cell is."""
@@ -82,8 +84,7 @@ class Table:
 
     def numbers(self, name: str, *, finite: bool = True) -> NDArray[np.float64]:
         """NaN where a cell is empty or says that it has no value."""
-        plain = self._cells[self.require(name)].cast(pl.Float64, strict=False)
-        if plain.is_finite().sum() == len(self) and "," not in self.decimal_marks:
+        if (plain := self._plain(name)) is not None and "," not in self.decimal_marks:
             return plain.to_numpy(writable=True)
         cells = self._tidy(name)
         values = numbers.to_floats(cells)
@@ -130,6 +131,11 @@ class Table:
     def _refuse_any(self, name: str, wrong: pl.Series, problem: str) -> None:
         if wrong.any():
             raise self.mistake(wrong.arg_true()[0], name, problem)
+
+    def _plain(self, name: str) -> pl.Series | None:
+        """The column's values if all are plain numbers, as most are, which need no tidying."""
+        values = self._cells[self.require(name)].cast(pl.Float64, strict=False)
+        return values if 0 < len(self) == values.is_finite().sum() else None
 
     def _tidy(self, name: str) -> pl.Series:
         return numbers.tidy(self._cells[self.require(name)])

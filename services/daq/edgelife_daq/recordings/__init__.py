@@ -12,7 +12,7 @@ from edgelife.messages.signals import MAX_RATE_HZ
 from edgelife_daq.recordings.contents import CUT_OFF, Contents
 from edgelife_daq.recordings.recording import Channel, Chunk, Recording, refusing_damage
 
-__all__ = ["Channel", "Chunk", "Recording", "open_recording"]
+__all__ = ["Channel", "Chunk", "Recording", "open_recording", "refusing_damage"]
 
 log = logging.getLogger(__name__)
 

@@ -43,7 +43,7 @@ def find_clock(group: Group, first: Piece, given_hz: float | None) -> Clock | No
         if values.dtype.kind in "mM":
             return _timed(column, 1.0, first)
         named = _TIME_NAME.fullmatch(name.casefold())
-        if not named or not values[-1] >= values[0]:
+        if not named or values[-1] < values[0]:
             continue
         if unit_s := _UNIT_S.get(unit.casefold() or named[1] or named[2]):
             return _timed(column, unit_s, first)

@@ -102,6 +102,12 @@ class Recording:
         return {name: task.known_rate_hz for task in self._tasks for name in task.names}
 
     @property
+    def tasks(self) -> dict[str, tuple[str, ...]]:
+        """Each task's channels. The task with the most samples is first, as the best to lead."""
+        numbered = sorted(enumerate(self._tasks), key=lambda each: -each[1].group.samples)
+        return {f"task{number}": task.names for number, task in numbered}
+
+    @property
     def about_s(self) -> float:
         """The duration, for showing progress: of a text file it is an estimate."""
         return max(task.group.samples / task.known_rate_hz for task in self._tasks)

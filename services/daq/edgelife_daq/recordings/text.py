@@ -78,9 +78,10 @@ class Body:
                 block = self.interruptions.sub(b"", block)
             try:
                 frame = self._plainly(block)
+                line += frame.height  # a blank line is a row of nulls
             except pl.exceptions.PolarsError:
                 frame = self._carefully(block, line)
-            line += block.count(b"\n")
+                line += block.count(b"\n")
             if any(frame.null_count().row(0)):
                 frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
             if frame.height:

@@ -1,6 +1,8 @@
 """What a sheet says of each life: which rows are its, how old and how worn it was, how it ended."""
 
+import logging
 import re
+import unicodedata
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,28 +11,36 @@ from edgelife import units
 from edgelife.errors import UserError
 from edgelife.tables import Table
 
+log = logging.getLogger(__name__)
+
 Floats = NDArray[np.float64]
 Rows = NDArray[np.int64]
+
+WEAR_NAME = re.compile(r"(?i)wear|^vb")
+"""A column named so is probably a label, whatever it was taken for."""
 
 _STRAIGHT_UM = 0.005
 """Far finer than a microscope, yet coarser than the rounding of an interpolated column."""
 
 
 def rows_by_life(table: Table, column: str) -> dict[str, Rows]:
-    """Lives in the order in which they first appear. `t1` is `T1`, and `3.0` is `3`."""
+    """Lives in the order in which they first appear. `t1.` is `T1`, and `3.0` is `3`."""
     names: dict[str, str] = {}
     rows: dict[str, list[int]] = {}
     for row, cell in enumerate(table.texts(column)):
         if not cell:
             raise table.mistake(row, column, "should name a life; fill it in on every row")
         if cell not in names:
-            name = re.sub(r"^(\d+)[.,]0$", r"\1", " ".join(cell.split()))
+            name = " ".join(unicodedata.normalize("NFKC", cell).split())
+            name = re.sub(r"^(\d+)[.,]0$|(?<=.)\.$", r"\1", name)
             names[cell] = names.setdefault(name.casefold(), name)
         rows.setdefault(names[cell], []).append(row)
     return {name: np.array(own) for name, own in rows.items()}
 
 
-def read_wear_um(table: Table, column: str, unit: str | None = None) -> Floats:
+def read_wear_um(
+    table: Table, column: str, unit: str | None = None, other_cure: str = ""
+) -> Floats:
     """The unit comes from `unit` or from the header, and the two must agree."""
     column = table.require(column)
     written = re.search(r"(?:^|[\W_])([muμ]m)\W*$", f"{column} {table.unit(column)}".casefold())
@@ -39,7 +49,7 @@ def read_wear_um(table: Table, column: str, unit: str | None = None) -> Floats:
         raise UserError(
             f'{table.path}: the header of "{column}" gives another unit than {unit}; correct either'
             if scales
-            else f'{table.path}: "{column}" has no unit; give --wear-unit um or --wear-unit mm'
+            else f'{table.path}: "{column}" has no unit; add (um) or (mm) to its name{other_cure}'
         )
     wear_um = np.round(table.numbers(column) * scales.pop(), 9)
     if np.isnan(wear_um).all():
@@ -74,11 +84,17 @@ def read_age_s(table: Table, column: str, lives: dict[str, Rows]) -> Floats:
     return age_s
 
 
-def read_failures(table: Table, column: str, lives: dict[str, Rows]) -> dict[str, int]:
+def read_failures(
+    table: Table, column: str | None, lives: dict[str, Rows], *, has_wear: bool
+) -> dict[str, int]:
     """For each life that failed, how many of its rows came up to the failure.
 
     A life's first yes is its end, except that a yes on its first row speaks of the whole life.
     """
+    if column is None:
+        if not has_wear:
+            log.info("nothing gives wear or failure, so every life counts as used up at its end")
+        return {name: len(rows) for name, rows in lives.items() if not has_wear}
     flags = table.flags(column)
     ends = {}
     for name, rows in lives.items():
@@ -91,6 +107,20 @@ def read_failures(table: Table, column: str, lives: dict[str, Rows]) -> dict[str
                 raise table.mistake(row, column, problem)
             ends[name] = first + 1 if first else len(rows)
     return ends
+
+
+def read_other_numbers(table: Table, taken: set[str]) -> dict[str, Floats]:
+    others = [name for name in table.columns if name not in taken]
+    columns = {name: table.numbers(name) for name in others if table.holds_numbers(name)}
+    # A data frame saved with its index has an unnamed first column that only numbers the rows.
+    if "ch0" in columns and (np.diff(columns["ch0"]) == 1).all():
+        del columns["ch0"]
+    if left_out := [name for name in others if name not in columns]:
+        log.info("left out, since they hold no measurements: %s", ", ".join(left_out))
+    for name, values in columns.items():
+        for row in np.flatnonzero(np.abs(values) > np.finfo(np.float32).max):
+            raise table.mistake(row, name, "is too large to be a measurement; clear it")
+    return columns
 
 
 def interpolate_wear(age_s: Floats, wear_um: Floats) -> Floats:

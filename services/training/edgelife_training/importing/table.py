@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -38,18 +37,22 @@ def import_table(
     table = read_table(path)
     lives = labels.rows_by_life(table, life)
     age_s = _stated_ages(table, age, lives) if age else _counted_ages(step_s, lives)
-    wear_um = labels.read_wear_um(table, wear, wear_unit) if wear else np.full(len(table), np.nan)
-    ends = labels.read_failures(table, failed, lives) if failed else {}
-    if not wear and not failed:
-        log.info("with neither --wear nor --failed, every life counts as used up at its last row")
-        ends = {name: len(rows) for name, rows in lives.items()}
+    wear_um = np.full(len(table), np.nan)
+    if wear:
+        wear_um = labels.read_wear_um(table, wear, wear_unit, ", or give --wear-unit")
+    ends = labels.read_failures(table, failed, lives, has_wear=bool(wear))
 
     others = {table.require(name) for name in (life, wear, age, failed, *ignore) if name}
-    inputs = _read_inputs(table, [name for name in table.columns if name not in others])
+    inputs = labels.read_other_numbers(table, others)
+    if not 0 < len(inputs) <= MAX_COLUMNS:
+        raise UserError(
+            f"{table.path} has {len(inputs)} columns of numbers to take as inputs; "
+            f"it needs from 1 to {MAX_COLUMNS}"
+        )
     for name, column in inputs.items():
         cure = f'leave it out with --ignore "{name}"'
         refuse_hindsight(table, name, column, age_s, lives.values(), cure)
-        if re.search(r"(?i)wear|^vb", name):
+        if labels.WEAR_NAME.search(name):
             log.warning('"%s" is now an input; if it is measured wear, %s', name, cure)
     values = np.stack(list(inputs.values()), axis=1, dtype=np.float32)
 
@@ -82,21 +85,3 @@ def _counted_ages(step_s: float, lives: dict[str, Rows]) -> Floats:
     for rows in lives.values():
         age_s[rows] = step_s * np.arange(1, len(rows) + 1)
     return age_s
-
-
-def _read_inputs(table: Table, candidates: Sequence[str]) -> dict[str, Floats]:
-    inputs = {name: table.numbers(name) for name in candidates if table.holds_numbers(name)}
-    # A data frame saved with its index has an unnamed first column that only numbers the rows.
-    if "ch0" in inputs and (np.diff(inputs["ch0"]) == 1).all():
-        del inputs["ch0"]
-    if left_out := [name for name in candidates if name not in inputs]:
-        log.info("left out, since they hold no measurements: %s", ", ".join(left_out))
-    if not 0 < len(inputs) <= MAX_COLUMNS:
-        raise UserError(
-            f"{table.path} has {len(inputs)} columns of numbers to take as inputs; "
-            f"it needs from 1 to {MAX_COLUMNS}"
-        )
-    for name, column in inputs.items():
-        for row in np.flatnonzero(np.abs(column) > np.finfo(np.float32).max):
-            raise table.mistake(row, name, "is too large to be a measurement; clear it")
-    return inputs

@@ -1,0 +1,105 @@
+"""A shop's own recordings of cuts, listed in an index with the wear that was measured."""
+
+import logging
+import os
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from edgelife.dataset import Dataset
+from edgelife.errors import UserError
+from edgelife.plant import Machine
+from edgelife.plant.signals import Channel, Passes
+from edgelife.tables import Table, read_table
+from edgelife_daq.recordings import open_recording
+from edgelife_training.importing import labels
+from edgelife_training.importing.cuts import RecordedCut, Track, measure_cuts
+from edgelife_training.importing.labels import Floats, Rows
+from edgelife_training.importing.leaks import refuse_hindsight
+
+log = logging.getLogger(__name__)
+
+
+def import_recordings(
+    index: Path,
+    *,
+    rate_hz: float | None = None,
+    machine: Machine | None = None,
+    window_s: float | None = None,
+    ignore: Sequence[str] = (),
+    track: Track = iter,
+) -> Dataset:
+    """Without a `machine`, all channels are used, and passes are kept. Raises UserError."""
+    cuts = _read_index(read_table(index), rate_hz, ignore)
+    names = cuts[0].open().names
+    if machine is None:
+        machine = Machine.model_validate({}).model_copy(
+            update={"passes": Passes.model_construct(channels=names)}
+        )
+    changes = {
+        "channels": machine.channels or dict.fromkeys(names, Channel.model_validate({})),
+        "window_s": window_s or machine.window_s,
+    }
+    return measure_cuts(cuts, machine.model_copy(update=changes), track)
+
+
+def _read_index(table: Table, rate_hz: float | None, ignore: Sequence[str]) -> list[RecordedCut]:
+    paths = _read_paths(table)
+    lives = labels.rows_by_life(table, "life")
+    wear = table.find("wear_um", "wear_mm", "wear", "flank_wear", "vb", "vb_um", "vb_mm")
+    age, failed = table.find("age_s", "age_min", "age"), table.find("failed")
+    unknown = np.full(len(table), np.nan)
+    wear_um = labels.read_wear_um(table, wear) if wear else unknown
+    age_s = labels.read_age_s(table, age, lives) if age else unknown
+    ends = labels.read_failures(table, failed, lives, has_wear=bool(wear))
+    taken = {table.require(name) for name in ("file", "life", wear, age, failed, *ignore) if name}
+    conditions = _read_conditions(table, taken, age_s, lives)
+
+    cuts = []
+    for life, rows in lives.items():
+        for row in rows[ends.get(life, len(rows)) :]:
+            log.warning("left out %s: it follows the failure of life %s", paths[row], life)
+        cuts += [
+            RecordedCut(
+                str(paths[row]),
+                life,
+                partial(open_recording, paths[row], rate_hz),
+                wear_um[row],
+                age_s[row],
+                {name: values[row] for name, values in conditions.items()},
+                failed=life in ends,
+            )
+            for row in rows[: ends.get(life)]
+        ]
+    return cuts
+
+
+def _read_paths(table: Table) -> list[Path]:
+    """All are checked first, so that a slip in the last row does not wait for the long work."""
+    rows: dict[Path, int] = {}
+    paths = [table.path.parent / cell.replace("\\", "/") for cell in table.texts("file")]
+    for row, path in enumerate(paths):
+        if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on a name too long)
+            raise table.mistake(row, "file", "is no file; give its path from the index's folder")
+        if (earlier := rows.setdefault(path.resolve(), row)) != row:
+            problem = f"is on line {table.lines[earlier]} too; list each recording once"
+            raise table.mistake(row, "file", problem)
+    return paths
+
+
+def _read_conditions(
+    table: Table, taken: set[str], age_s: Floats, lives: dict[str, Rows]
+) -> dict[str, Floats]:
+    conditions = labels.read_other_numbers(table, taken)
+    clock = np.arange(len(table), dtype=np.float64) if np.isnan(age_s).any() else age_s
+    for name, values in conditions.items():
+        cure = f'leave it out with --ignore "{name}"'
+        if labels.WEAR_NAME.search(name):
+            raise UserError(
+                f'{table.path}: "{name}" would be a cutting condition, but looks like wear; '
+                f"give the worst flute in one column, wear_um or wear_mm, and {cure}"
+            )
+        refuse_hindsight(table, name, values, clock, lives.values(), cure)
+    return conditions
