@@ -22,7 +22,8 @@ _LEFT_THE_WORK = 0.1  # of the cut's own load, which allows for an offset that d
 FALL_TO_AIR = 0.5
 """While idle is unknown, a level below this share of the cut's is air."""
 _SPINDLE_STOPPED = 0.25  # of idle
-_IDLE_MEMORY_S = 3.0
+_IDLE_MEMORY_S = 10.0
+_SURELY_AIR = 0.4  # of the rise that it takes to enter; idle must not climb along a slow entry
 _HUMS_IN_AIR = ("current", "power", "vibration", "sound")
 
 
@@ -155,7 +156,7 @@ class CutDetector(Struct, array_like=True):
             return has_settled and rms > _SPINDLE_STOPPED * idle_rms
         if reading.gate == "feeding":  # a light cut may be under way
             return False
-        return has_settled if rise > 1 else not follows_cut
+        return has_settled if rise > 1 else rise < _SURELY_AIR and not follows_cut
 
 
 def _take_first_idle(reading: Reading, idles: Records, standings: Records, slot: int) -> None:

@@ -29,25 +29,35 @@ _PAST = np.dtype(
         ("step", "f8"),  # its resolution
         ("lowest_mean", "f8"),
         ("highest_mean", "f8"),
+        ("last_mean", "f8"),
         ("silent", "i8"),  # it heard nothing of the last steady cut
     ]
 )
 _BEYOND_ANY_SENSOR = 1e12
 _SPIKE = 1000  # times the greatest value before it
 _AT_RAIL_SHARE = 0.005
+_NEAR_RAIL = 0.9
 _LEVELS_BELOW_RAIL = 4
 _FAINT = 0.1  # of the least spread that the channel has shown in this tool's cuts
+_WINDOWS_TO_KNOW_A_TOOL = 5
 _REMEMBERED_TOOLS = 64
+
+
+class SteadyCuts(Struct, array_like=True):
+    """Of one tool."""
+
+    least_spreads: bytearray
+    """Each channel's least standard deviation."""
+    windows: int = 0
 
 
 class Health(Struct, array_like=True):
     past: bytearray
-    least_spreads: dict[str, bytearray] = {}
-    """By tool, each channel's least standard deviation in steady cut."""
+    tools: dict[str, SteadyCuts] = {}
 
     @classmethod
     def unknown(cls, channels: int) -> "Health":
-        return cls(bytearray(np.array([(0, 0, np.inf, np.inf, -np.inf, 0)] * channels, _PAST)))
+        return cls(bytearray(np.array([(0, 0, np.inf, np.inf, -np.inf, 0, 0)] * channels, _PAST)))
 
     def screen(
         self,
@@ -73,19 +83,23 @@ class Health(Struct, array_like=True):
         """
         past = np.frombuffer(self.past, _PAST)
         if tool is not None:
-            if tool not in self.least_spreads:
-                if len(self.least_spreads) == _REMEMBERED_TOOLS:
-                    del self.least_spreads[next(iter(self.least_spreads))]
-                self.least_spreads[tool] = bytearray(8 * len(past))
-            _listen(summaries, codes, past, np.frombuffer(self.least_spreads[tool]), load)
+            if tool not in self.tools:
+                if len(self.tools) == _REMEMBERED_TOOLS:
+                    del self.tools[next(iter(self.tools))]
+                self.tools[tool] = SteadyCuts(bytearray(8 * len(past)))
+            cuts = self.tools[tool]
+            faint = _FAINT if cuts.windows >= _WINDOWS_TO_KNOW_A_TOOL else 0.0
+            _listen(summaries, codes, past, np.frombuffer(cuts.least_spreads), faint, load)
+            cuts.windows += 1
         _mark_silent(codes, past)
 
 
 def _piles_up_at_a_rail(samples: Samples) -> bool:
     """A sound signal has fewer samples at its peak than at the few levels next to it."""
-    _, counts = np.unique(np.abs(samples), return_counts=True)
-    below = counts[-1 - _LEVELS_BELOW_RAIL : -1]
-    return bool(len(counts) > 2 * _LEVELS_BELOW_RAIL and counts[-1] > 2 * below.sum())
+    levels, counts = np.unique(np.abs(samples), return_counts=True)
+    if len(levels) <= 2 * _LEVELS_BELOW_RAIL or levels[-2] < _NEAR_RAIL * levels[-1]:
+        return False
+    return bool(counts[-1] > 1.5 * counts[-1 - _LEVELS_BELOW_RAIL : -1].sum())
 
 
 @compiled
@@ -98,6 +112,7 @@ def _screen(
         codes[slot] = _fault(now, past, ranges[slot, 0], ranges[slot, 1], may_rest)
         if codes[slot] <= CLIPPED or codes[slot] == _PILED_UP:
             past.peak, past.step = max(past.peak, now.peak), min(past.step, now.step)
+            past.last_mean = now.mean
             past.lowest_mean = min(past.lowest_mean, now.mean)
             past.highest_mean = max(past.highest_mean, now.mean)
     return codes, (codes == _PILED_UP).any()
@@ -124,6 +139,11 @@ def _fault(now: Any, past: Any, lowest: float, highest: float, may_rest: bool) -
     if is_piled_up and now.peak == past.rail > 0:
         return CLIPPED
     if now.high == now.low:
+        # A signal climbs to its rail, whereas a failed sensor jumps to where it sticks.
+        came_from = past.peak if past.peak < now.peak else abs(past.last_mean)
+        if is_piled_up and came_from > _NEAR_RAIL * now.peak and not _is_counted(past):
+            past.rail = now.peak
+            return CLIPPED
         return SOUND if may_rest or _is_counted(past) else DEAD
     return _PILED_UP if is_piled_up else SOUND
 
@@ -136,14 +156,20 @@ def _is_counted(past: Any) -> bool:
 
 @compiled
 def _listen(
-    summaries: Records, codes: Codes, pasts: Records, least: NDArray[np.float64], load: int
+    summaries: Records,
+    codes: Codes,
+    pasts: Records,
+    least: NDArray[np.float64],
+    faint: float,
+    load: int,
 ) -> None:
     for slot in range(len(pasts)):
         now, past = summaries[slot], pasts[slot]
         if codes[slot] != SOUND or now.count < ENOUGH_SAMPLES:
             continue
-        is_last_bit_noise = max(now.std, past.highest_mean - past.lowest_mean) < 1.5 * past.step
-        is_quiet = is_last_bit_noise or now.std < _FAINT * least[slot]
+        moved = past.highest_mean - past.lowest_mean
+        is_last_bit_noise = now.std < 1.5 * past.step and moved < 8 * past.step
+        is_quiet = is_last_bit_noise or now.std < faint * least[slot]
         past.silent = is_quiet and slot != load and not _is_counted(past)
         if not is_quiet and not 0 < least[slot] <= now.std:
             least[slot] = now.std

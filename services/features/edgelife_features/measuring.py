@@ -59,20 +59,16 @@ class Measurer:
         self._layout, self._learned = layout, learned
 
     def measure(self, frame: Frame) -> Iterator[Window | Pass]:
-        window = self._window(frame)
-        if settings := self._machine.passes:
-            if not window.cut_s:
+        window, learned, settings = self._window(frame), self._learned, self._machine.passes
+        if not window.cut_s:
+            yield from self.end_pass()
+        yield window
+        if settings and (learned.open_pass or window.steady):
+            learned.open_pass = learned.open_pass or passes.OpenPass(window.tool)
+            learned.open_pass.take(window, settings.channels)
+            length_s = (frame.end_ns - learned.open_pass.start_ns) / SECOND_NS
+            if length_s >= min(settings.longest_s, passes.MAX_PASS_BYTES / self._bytes_a_second()):
                 yield from self.end_pass()
-            yield window
-            if window.steady:
-                self._learned.open_pass = self._learned.open_pass or passes.OpenPass(
-                    window.tool, window.start_ns, window.time_ns
-                )
-                self._learned.open_pass.extend(window, settings.channels)
-            if self._is_overlong(frame.end_ns, settings.longest_s):
-                yield from self.end_pass()
-        else:
-            yield window
 
     def end_pass(self) -> Iterator[Pass]:
         cut, self._learned.open_pass = self._learned.open_pass, None
@@ -92,13 +88,9 @@ class Measurer:
         data = waveform.tobytes()
         yield Pass(self._name, 0, cut.end_ns, cut.start_ns, cut.tool, shape, data, cut.faults)
 
-    def _is_overlong(self, now_ns: int, longest_s: float) -> bool:
-        if self._learned.open_pass is None:
-            return False
+    def _bytes_a_second(self) -> float:
         runs = (task.runs[-1] for task in self._intake.tasks.values())
-        bytes_a_second = sum(4 * len(run.channels) * run.rate_hz for run in runs)
-        length_s = (now_ns - self._learned.open_pass.start_ns) / SECOND_NS
-        return length_s >= min(longest_s, passes.MAX_PASS_BYTES / bytes_a_second)
+        return sum(4 * len(run.channels) * run.rate_hz for run in runs)
 
     def _window(self, frame: Frame) -> Window:
         layout, learned, timeline = self._layout, self._learned, self._intake.timeline
@@ -120,7 +112,7 @@ class Measurer:
         )
         if gate == "feeding" and not (verdict and verdict.contact):
             # A light cut may not move the load at all; then the flag is all there is to go by.
-            is_light = verdict is None or timeline.tool not in learned.health.least_spreads
+            is_light = verdict is None or timeline.tool not in learned.health.tools
             steady = frame.whole and is_light
 
         conditions = timeline.said.conditions

@@ -15,15 +15,30 @@ _MAD_PER_SD = 0.6745
 
 
 class OpenPass(Struct, array_like=True):
-    """From the first steady window of a cut to the latest."""
+    """The stretch of one cut so far in which steady windows most outnumber the others.
+
+    A moment's unsteadiness does not split it, and a lull during entry or exit does not stretch it.
+    """
 
     tool: str
-    start_ns: int
-    end_ns: int
+    start_ns: int = 0
+    end_ns: int = 0
+    surplus: int = 0
+    rival_start_ns: int = 0
+    rival_surplus: int = 0
+    """The best stretch that ends now."""
     faults: dict[str, Fault] = {}
 
-    def extend(self, window: Window, channels: tuple[str, ...]) -> None:
-        self.end_ns = window.time_ns
+    def take(self, window: Window, channels: tuple[str, ...]) -> None:
+        if not window.steady:
+            self.rival_surplus = max(0, self.rival_surplus - 1)
+            return
+        if self.rival_surplus == 0:
+            self.rival_start_ns = window.start_ns
+        self.rival_surplus += 1
+        if self.rival_surplus >= self.surplus:
+            self.start_ns, self.end_ns = self.rival_start_ns, window.time_ns
+            self.surplus = self.rival_surplus
         for name, fault in window.faults.items():
             if name in channels and self.faults.get(name, "clipped") == "clipped":
                 self.faults[name] = fault

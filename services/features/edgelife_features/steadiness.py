@@ -9,39 +9,58 @@ from edgelife_features.compiling import compiled
 from edgelife_features.statistics import ENOUGH_SAMPLES, Samples
 
 _MOST_SLICES = 32
-_LOOK_BACK_NS = SECOND_NS // 2
-# Shares of the load, over the look-back. Once a cut has settled, wear and hard spots may raise
-# the load quickly, whereas a fall is the exit.
-_SETTLING = 0.06
+# The load is compared from one stage to the next. A long entry is also a gentle one, so while
+# a cut settles, its stages lengthen.
+_SHORTEST_STAGE_NS = SECOND_NS // 2
+_LONGEST_STAGE_NS = 2 * SECOND_NS
+_STAGE_SHARE = 0.3
+# Shares of the load. Once a cut has settled, wear and hard spots may raise the load quickly,
+# whereas a fall is the exit.
+_SETTLING = 0.03
 _SETTLED_RISE = 0.3
-_SETTLED_FALL = 0.12
+_SETTLED_FALL = 0.1
 
 
 class Steadiness(Struct, array_like=True):
     """Of one cut."""
 
-    settled: bool = False
-    earlier: float | None = None
-    later: float = 0.0
-    later_ns: int = 0
-    """`earlier` and `later` are past loads, a look-back apart."""
+    settling_since_ns: int | None = None
+    """None once it has settled."""
+    before: float | None = None
+    """The mean load of the last stage."""
+    stage_from_ns: int = 0
+    stage_total: float = 0.0
+    stage_windows: int = 0
 
     def judge(self, load: float, samples: Samples, idle: tuple[float, float], end_ns: int) -> bool:
         """`samples` are the load channel's, and `idle` is their mean and variance in air."""
-        enters_or_exits, trend, error = _profile(samples, *idle)
+        enters_or_exits, trend, noise = _profile(samples, *idle)
         if enters_or_exits:
-            self.settled, self.earlier = False, None
+            self.before = None
             return False
-        if self.earlier is None:
-            self.earlier, self.later, self.later_ns = load, load, end_ns
-            change = trend
+        if self.before is None:
+            self.settling_since_ns = end_ns
+            self._begin_stage(load, end_ns)
+            return abs(trend) <= _SETTLING * load + noise / 2  # the entry was abrupt
+
+        before, since_ns = self.before, self.settling_since_ns
+        self.stage_total += load
+        self.stage_windows += 1
+        stage_ns = min(_STAGE_SHARE * (end_ns - (since_ns or end_ns)), _LONGEST_STAGE_NS)
+        if is_due := end_ns - self.stage_from_ns >= max(_SHORTEST_STAGE_NS, stage_ns):
+            self._begin_stage(self.stage_total / self.stage_windows, end_ns)
+        if since_ns is None:
+            change = load - before
+            steady = -_SETTLED_FALL * load - 3 * noise <= change <= _SETTLED_RISE * load + 3 * noise
         else:
-            if end_ns - self.later_ns >= _LOOK_BACK_NS:
-                self.earlier, self.later, self.later_ns = self.later, load, end_ns
-            change = load - self.earlier
-        rise, fall = (_SETTLED_RISE, _SETTLED_FALL) if self.settled else (_SETTLING, _SETTLING)
-        self.settled = -fall * load - 3 * error <= change <= rise * load + 3 * error
-        return self.settled
+            change = self.before - before
+            steady = is_due and -_SETTLING * load - noise <= change <= _SETTLING * load
+        if steady or since_ns is None:
+            self.settling_since_ns = None if steady else end_ns
+        return steady
+
+    def _begin_stage(self, before: float, now_ns: int) -> None:
+        self.before, self.stage_from_ns, self.stage_total, self.stage_windows = before, now_ns, 0, 0
 
 
 @compiled
