@@ -9,6 +9,9 @@ import pytest
 from edgelife.dataset import load_dataset
 from edgelife.errors import UserError
 from edgelife_training.importing import vicomtech
+from edgelife_training.importing.nasa import import_nasa
+from edgelife_training.importing.phm2010 import import_phm2010
+from edgelife_training.importing.recordings import import_recordings
 from edgelife_training.importing.table import import_table
 from tests.support.command_line import edgelife
 
@@ -168,3 +171,117 @@ def test_phm_features_are_labelled_with_the_worst_flute(phm):
     assert c1.wear_um[0] == pytest.approx(48.89261732)
     assert c1.age_s[0] == 127_399 / 50_000
     assert c1.values[0, phm.about.columns.index("force_x_kurtosis")] == pytest.approx(3 - 0.245151)
+
+
+def record_cut(path, load, *, air_s=2, cut_s=6, rate_hz=500, names=("Fx", "Fy")):
+    rng = np.random.default_rng(round(load))
+    level = np.repeat([0, load, 0], np.array([air_s, cut_s, air_s]) * rate_hz)
+    signals = {name: level + rng.normal(size=len(level)) * (1 + level / 50) for name in names}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pl.DataFrame({"time_s": np.arange(len(level)) / rate_hz, **signals}).write_csv(path)
+
+
+@pytest.fixture
+def indexed(tmp_path):
+    for number, load in enumerate([100, 120, 150], 1):
+        record_cut(tmp_path / "cuts" / f"{number}.csv", load)
+
+    def run(content, **options):
+        (tmp_path / "index.csv").write_text(content, encoding="utf-8")
+        return import_recordings(tmp_path / "index.csv", **options)
+
+    return run
+
+
+def test_recordings_give_their_steady_windows_and_air_adds_no_age(indexed, tmp_path):
+    record_cut(tmp_path / "all_cut.csv", 90, air_s=0)
+    dataset = indexed(
+        "File;Life;Wear (mm);Feed;Failed\n"
+        "cuts/1.csv;A;0,1;0,2;\nall_cut.csv;B;0,05;0,3;\ncuts\\2.csv;A;;0,2;\ncuts/3.csv;A;0,3;0,2;x"
+    )
+    a, b = dataset.lives
+    assert (dataset.about.conditions, dataset.about.rates_hz) == (("Feed",), {"Fx": 500, "Fy": 500})
+    assert (a.failed, b.failed, b.age_s[-1]) == (True, False, 6)
+    assert 17 <= a.age_s[-1] <= 18
+    means = a.values[:, dataset.about.columns.index("Fx_mean")]
+    assert set(means.round(-1)) == {100, 120, 150}
+    assert a.wear_um[a.pass_rows] == pytest.approx([100, 200, 300])
+    assert np.flatnonzero(a.measured).tolist() == a.pass_rows[[0, 2]].tolist()
+    assert a.waveforms.mean(axis=(1, 2)) == pytest.approx([100, 120, 150], abs=1)
+
+
+def test_stated_ages_stand_whether_longer_or_shorter_than_the_recordings(indexed):
+    (life,) = indexed("file,life,age_s\ncuts/1.csv,A,600\ncuts/2.csv,A,603\ncuts/3.csv,A,\n").lives
+    assert life.age_s[life.pass_rows] == pytest.approx([600, 603, 609], abs=1)
+    assert (np.diff(life.age_s) > 0).all()
+
+
+def test_a_corrupt_recording_is_left_out_and_named_but_its_age_counts(indexed, tmp_path, caplog):
+    record_cut(tmp_path / "cuts/2.csv", 1e30)
+    index = "file,life,age_s,wear_um\ncuts/1.csv,A,60,50\ncuts/2.csv,A,120,90\ncuts/3.csv,A,180,99"
+    (life,) = indexed(index).lives
+    assert "2.csv as corrupt" in caplog.text
+    assert life.values.max() < 1000
+    assert life.wear_um[life.measured].tolist() == [50, 99]
+    assert life.age_s[-1] > 178
+
+
+@pytest.mark.parametrize(
+    ("index", "message"),
+    [
+        ("file,life\ncuts/1.csv,A\ncuts/9.csv,A", "line 3.*is no file"),
+        ("file,life\ncuts/1.csv,A\n./cuts/1.csv,B", "line 3.*is on line 2 too"),
+        ("file,life,wear\ncuts/1.csv,A,50", "has no unit"),
+        ("file,life,wear_um,VB2\ncuts/1.csv,A,50,60", "looks like wear"),
+        ("file,life\ncuts/1.csv,A\nrenamed.csv,A", 'renamed.csv has no channel "Fy"'),
+        ("file,life\ncuts/1.csv,A\nfaster.csv,A", "faster.csv has .* at 1000 Hz"),
+    ],
+)
+def test_a_slip_in_an_index_is_named(indexed, tmp_path, index, message):
+    record_cut(tmp_path / "renamed.csv", 100, names=("Fx", "Fz"))
+    record_cut(tmp_path / "faster.csv", 100, rate_hz=1000)
+    with pytest.raises(UserError, match=message):
+        indexed(index)
+
+
+def test_recordings_are_measured_as_the_plants_machine_would(indexed, tmp_path):
+    (tmp_path / "index.csv").write_text("file,life\ncuts/1.csv,A\n")
+    (plant := tmp_path / "plant.yaml").write_text(
+        "machines:\n  lathe:\n    window: 0.5s\n    channels:\n      Fy: {kind: force}\n"
+    )
+    out = tmp_path / "set"
+    edgelife("import", "recordings", tmp_path / "index.csv", "--plant", plant, "--out", out)
+    about = load_dataset(out).about
+    assert (about.window_s, about.rates_hz, about.pass_shape) == (0.5, {"Fy": 500}, None)
+
+
+def test_phm_original_folders_go_through_the_features_stage(tmp_path, caplog):
+    for cutter, cut in [(1, 1), (1, 2), (2, 1)]:
+        (folder := tmp_path / f"c{cutter}/c{cutter}").mkdir(parents=True, exist_ok=True)
+        samples = np.random.default_rng(cut).normal(10 * cut, 1, (110_000, 7))
+        pl.DataFrame(samples).write_csv(folder / f"c_{cutter}_00{cut}.csv", include_header=False)
+    (tmp_path / "c1/c1_wear.csv").write_text(
+        "cut,flute_1,flute_2,flute_3\n1,30,48,37\n2,55,49,38\n"
+    )
+    dataset = import_phm2010(tmp_path)
+    (life,) = dataset.lives
+    assert life.wear_um[life.pass_rows].tolist() == [48, 55]
+    assert life.waveforms.shape == (2, 7, 2120)
+    assert life.values[-1, dataset.about.columns.index("ae_rms_mean")] == pytest.approx(20, 0.01)
+    assert "left out c2" in caplog.text
+
+
+def test_nasa_runs_keep_their_ages_conditions_and_passes(nasa):
+    lives = {life.name: life for life in nasa.lives}
+    assert (len(lives), sum(len(life.pass_rows) for life in nasa.lives)) == (16, 167 - 2)
+    assert (nasa.about.conditions, nasa.about.clipped) == (("DOC", "feed", "material"), ("smcDC",))
+    assert sum(life.measured[life.pass_rows].sum() for life in nasa.lives) == 167 - 21 - 1
+    assert lives["1"].age_s[-1] == pytest.approx(48 * 60, abs=10)
+    assert lives["1"].values[0, -3:].tolist() == [1.5, 0.5, 1]
+    assert all((np.diff(life.age_s) > 0).all() for life in nasa.lives)
+    assert max(np.nanmax(life.waveforms) for life in nasa.lives) < 11  # volts
+
+
+def test_nasas_own_file_gives_six_channels(real_data):
+    dataset = import_nasa(real_data / "nasa_mill/mill_two_runs.mat")
+    assert dataset.lives[0].waveforms.shape == (2, 6, 1000)

@@ -1,7 +1,9 @@
 import tracemalloc
 
 import numpy as np
+import polars as pl
 import pytest
+import scipy.stats
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,6 +13,7 @@ from edgelife.messages.signals import BLOCK_BYTES
 from edgelife_daq.recordings import open_recording, recording, text
 from edgelife_daq.recordings.blocks import recording_records
 from tests.support import recording_files as files
+from tests.support.command_line import edgelife
 from tests.support.recording_files import RATE_HZ, WRITERS
 
 # Exact in 16-bit WAV, and in seven decimals.
@@ -194,3 +197,20 @@ def test_a_mangled_file_is_read_or_refused(folder, name, edits, length):
         assert path.name in str(refusal)  # noqa: PT017
     else:
         assert values <= 50_000
+
+
+def test_features_prints_a_row_for_each_whole_window(tmp_path):
+    files.text(tmp_path / "cut.csv", SAMPLES, header=("Fx [N]", "=1+1"))
+    printed = edgelife("features", tmp_path / "cut.csv", "--window", 512 / RATE_HZ).stdout
+    rows, windows = pl.read_csv(printed.encode()), SAMPLES[0, :1536].reshape(3, 512)
+    expected = {
+        "start_s": [0, 0.01, 0.02],
+        "Fx_mean": windows.mean(1),
+        "Fx_rms": np.sqrt(np.mean(windows**2, 1)),
+        "Fx_max": windows.max(1),
+        "Fx_skewness": scipy.stats.skew(windows, 1),
+        "Fx_kurtosis": scipy.stats.kurtosis(windows, 1, fisher=False),
+    }
+    for column, values in expected.items():
+        np.testing.assert_allclose(rows[column], values, rtol=1e-6)
+    assert "'=1+1_mean" in rows.columns

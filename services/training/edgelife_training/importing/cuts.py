@@ -142,14 +142,16 @@ def _life(name: str, cuts: Sequence[_Measured], conditions: Sequence[str]) -> Li
         for window in each.windows:
             settings = {**window.conditions, **each.cut.conditions}
             rows.append(np.append(window.values, [settings.get(c, np.nan) for c in conditions]))
-        if not np.isnan(each.cut.wear_um):
-            # The last steady window stands for the end of the cut, where the wear was measured.
-            readings.append((ages_s[-1] if each.windows else end_s, each.cut.wear_um))
-            measured_rows += [len(rows) - 1] if each.windows else []
         ends_ns = [window.time_ns for window in each.windows]
+        # The last row of the last pass stands for the end of the cut, where wear was measured.
+        last_row = len(rows) - 1
         for one in each.passes:
             if before := int(np.searchsorted(ends_ns, one.time_ns, "right")):
-                waveforms[first_row + before - 1] = one.waveform
+                last_row = first_row + before - 1
+                waveforms[last_row] = one.waveform
+        if not np.isnan(each.cut.wear_um):
+            readings.append((ages_s[last_row] if each.windows else end_s, each.cut.wear_um))
+            measured_rows += [last_row] if each.windows else []
     wear_um = np.full(len(rows), np.nan)
     if readings:
         read_at_s, read_um = np.transpose(readings)
