@@ -1,10 +1,11 @@
 PYTHON ?= python3
+SEED ?= 1
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 SERVING := .venv/.serving
 EVERYTHING := .venv/.everything
 
-.PHONY: demo test lint kafka
+.PHONY: chaos demo test lint kafka dashboards
 
 demo: $(SERVING)
 	$(BIN)/edgelife demo
@@ -18,8 +19,14 @@ lint: $(EVERYTHING)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+chaos: $(EVERYTHING)
+	EDGELIFE_FULL_CHAOS=1 EDGELIFE_SEED=$(SEED) $(BIN)/pytest tests/chaos -s
+
 kafka:
 	$(PYTHON) deploy/kafka/local.py
+
+dashboards: $(EVERYTHING)
+	$(BIN)/python -m deploy.grafana.generate
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

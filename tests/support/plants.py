@@ -155,7 +155,7 @@ def make_shop(tmp_path, request):
     yield make
     for shop in shops:
         shop.close()
-        for service in shop.services:
+        for service in shop.services[-8:]:
             print(f"--- {service.process.args[3:]}\n{service.log[-3000:]}")
 
 

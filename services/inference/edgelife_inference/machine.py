@@ -23,7 +23,9 @@ from edgelife_inference.fitness import misfit
 from edgelife_inference.ledger import Ledger, RefusedError
 from edgelife_inference.serving import Models, Question, Serving
 
-_REMEMBERED_COMMANDS = 1000
+_REMEMBERED_COMMANDS = range(100, 1000)
+"""Between these counts, a command's id is forgotten after two days."""
+_REMEMBERED_NS = 48 * 3600 * SECOND_NS
 
 
 class ToolState(Struct):
@@ -38,7 +40,8 @@ class ToolState(Struct):
 class MachineState(Struct):
     seq: int = 0
     high_water: int = 0
-    command_ids: list[str] = []
+    command_ids: dict[str, int] = {}
+    """With their times, oldest first."""
     labels: dict[str, str] = {}
     """The version of each model name that the log has asked for."""
     tools: dict[str, ToolState] = {}
@@ -97,7 +100,7 @@ class MachineState(Struct):
         return prediction, question
 
     def obey(self, command: AnyCommand, machine: Machine, seq: int) -> Outcome:
-        self.command_ids = [*self.command_ids[1 - _REMEMBERED_COMMANDS :], command.id]
+        self._remember(command)
         outcome = Outcome(command.machine, seq, command.time_ns, command)
         if isinstance(command, Activate) and not command.refusal:
             self.labels[command.model] = f"{command.model}/{command.version}"
@@ -118,6 +121,15 @@ class MachineState(Struct):
             return replace(outcome, refusal=str(refusal))
         tool.introduced = ""
         return replace(outcome, edges=edges, odometer_s=tool.ledger.odometer.reading_s)
+
+    def _remember(self, command: AnyCommand) -> None:
+        ids = self.command_ids
+        ids[command.id] = command.time_ns
+        while len(ids) > _REMEMBERED_COMMANDS.start:
+            oldest, time_ns = next(iter(ids.items()))
+            if len(ids) in _REMEMBERED_COMMANDS and time_ns > command.time_ns - _REMEMBERED_NS:
+                break
+            del ids[oldest]
 
     def _add_tool(self, name: str) -> ToolState:
         if len(self.tools) >= MAX_TOOLS:

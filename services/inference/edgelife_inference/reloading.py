@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 
-from prometheus_client import Counter
+from prometheus_client import Counter, Gauge
 
 from edgelife.errors import OutageError, UserError
 from edgelife.messages import Activate, Record
@@ -21,6 +21,7 @@ POLL_S = 0.5
 _RETRY_S = 30.0
 _IDLE_S = 600.0
 _RELOADS = Counter("edgelife_model_reloads", "Bundles that were tried", ["model", "result"])
+_VERSION = Gauge("edgelife_model_version", "The version that is proved and active", ["model"])
 
 
 class Shelf:
@@ -57,6 +58,7 @@ class Shelf:
                 version = self._registry.active(name) or ""
                 if version and self._load(label := f"{name}/{version}"):
                     self._active[name] = label
+                    _VERSION.labels(name).set(int(version))
                     self.refusals.pop(name, None)
             except OutageError:
                 continue
@@ -79,11 +81,12 @@ class Shelf:
         if label in self._models or time.monotonic() < self._retry_s.get(label, 0):
             return label in self._models
         name, _, version = label.partition("/")
+        failures = _RELOADS.labels(name, "failed")  # starts at 0, so that the first one shows
         try:
             self._models[label] = Model(self._registry.load(name, version))
         except (UserError, OutageError) as failure:
             self._retry_s[label] = time.monotonic() + _RETRY_S
-            _RELOADS.labels(name, "failed").inc()
+            failures.inc()
             log.error("model %s will not serve: %s", label, failure)
             raise
         _RELOADS.labels(name, "loaded").inc()

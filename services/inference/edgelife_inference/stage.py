@@ -90,8 +90,9 @@ class InferenceStage:
         elif isinstance(record, Lost):
             output, _ = state.stamp(state.gap_until(record, machine), machine, self._models, seq)
         elif isinstance(record, Command):
-            if record.id in state.command_ids:
+            if record.id in state.command_ids or 0 < record.seq <= state.high_water:
                 return None, None
+            state.high_water = max(state.high_water, record.seq)
             output = state.obey(cast(AnyCommand, record), machine, seq)
         else:
             output = Tick(record.machine, seq, record.time_ns)

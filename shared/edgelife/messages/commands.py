@@ -12,7 +12,10 @@ ChangeReason = Literal["worn", "broken", "chipped", "scheduled", "job_change"]
 
 
 class Command(Record, frozen=True):
-    """`id` is the sender's choice: sent twice under one id, a command counts once."""
+    """`id` is the sender's choice: sent twice under one id, a command counts once.
+
+    Only a command that comes from a machine's own source is numbered; others have `seq` 0.
+    """
 
     id: Annotated[str, Meta(min_length=1, max_length=200)]
     by: Name
@@ -20,10 +23,7 @@ class Command(Record, frozen=True):
     @classmethod
     def issue(cls, machine: str, by: str, command_id: str | None = None, **fields: object) -> Self:
         """The command as of now, under a new id unless one is given."""
-        now_ns = time.time_ns()
-        return cls(
-            machine, now_ns // 1000, now_ns, command_id or secrets.token_hex(8), by, **fields
-        )
+        return cls(machine, 0, time.time_ns(), command_id or secrets.token_hex(8), by, **fields)
 
 
 class NewEdge(Command, frozen=True):

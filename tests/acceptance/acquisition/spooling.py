@@ -1,0 +1,31 @@
+"""The spool, between a source and a broker that is not there."""
+
+from contextlib import closing
+
+from deploy.kafka.local import free_ports
+from edgelife import topics, wire
+from edgelife.host.spool import Spool
+from edgelife.messages import Block
+from tests.support.plants import until
+
+
+def test_with_the_broker_down_and_daq_killed_everything_spooled_arrives_once(make_shop, kafka):
+    lathe = {"source": {"kind": "simulator", "speed": 20}, "channels": {"force": {"rate": 500}}}
+    nowhere = {"brokers": f"127.0.0.1:{free_ports(1)[0]}", "partitions": 2}
+    shop = make_shop({"machines": {"lathe": lathe}, "kafka": nowhere})
+    for _ in range(2):
+        daq = shop.run("daq")
+        daq.logged("forwarder is waiting")
+        until(lambda d=daq: d.metric("edgelife_records_written_total") > 100, "blocks to spool")
+        daq.kill()
+    with closing(Spool(shop.plant.state)) as spool:
+        spooled = [parcel.payload for _, parcel in spool.read(0)]
+
+    shop.settings["kafka"]["brokers"] = kafka.brokers
+    lathe["source"]["duration"] = "1s"
+    shop.save()
+    shop.run("daq", "--until-done").wait()
+    arrived = shop.records(topics.SIGNALS)
+    assert sum(isinstance(each, Block) for each in arrived) > 150
+    assert [wire.encode(each) for each in arrived[: len(spooled)]] == spooled
+    assert [each.seq for each in arrived] == sorted({each.seq for each in arrived})
