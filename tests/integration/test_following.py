@@ -31,7 +31,7 @@ async def wait_until_all_are_at(seq, view, following):
 
 @pytest.fixture
 def shop(make_shop):
-    return make_shop({"machines": dict.fromkeys(MACHINES, {})}, on_kafka=True)
+    return make_shop({"machines": {name: {} for name in MACHINES}}, on_kafka=True)
 
 
 def test_faust_reads_past_and_new_statuses_around_garbage_and_leaves_no_trace(shop, monkeypatch):

@@ -83,9 +83,8 @@ class ServedBoard:
         if self.refusal is not None:
             machine = self.view.machine(command.machine)
             receipts = [m.Receipt(command.id, self.refusal)]
-            answer = status(
-                machine.name, *machine.estimates, alarms=machine.alarms, receipts=receipts
-            )
+            estimates = [edge.estimate for edge in machine.edges]
+            answer = status(machine.name, *estimates, alarms=machine.alarms, receipts=receipts)
             self.loop.call_later(0.01, self.view.update, answer)
 
 

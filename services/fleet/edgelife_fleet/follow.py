@@ -8,8 +8,10 @@ import asyncio
 import logging
 from contextlib import aclosing
 from functools import partial
+from typing import cast
 
 import faust
+from faust.app.base import BootStrategy
 from faust.types import Message
 
 from edgelife import wire
@@ -37,11 +39,13 @@ async def follow(plant: Plant, view: PlantView) -> None:
     await health.through_outages(SERVICE, attempt, asyncio.Event())
 
 
-class _StatusApp(faust.App):
-    client_only = True
+class _ReadOnly(BootStrategy):
+    enable_kafka_producer = False
 
-    class BootStrategy(faust.App.BootStrategy):
-        enable_kafka_producer = False
+
+class _StatusApp(faust.App):
+    BootStrategy = _ReadOnly
+    client_only = True
 
     async def on_first_start(self) -> None:
         """Faust would make folders for tables here, and this app has none."""
@@ -80,7 +84,7 @@ async def _run_app(broker: Broker, view: PlantView) -> None:
     app = _build_app(broker)
     # Without acks Faust keeps no offsets, which with no group to commit to would only pile up.
     stream = app.stream(app.topic(broker.name(STATUS), acks=False), enable_acks=False)
-    app.topics.add(stream.channel)
+    app.topics.add(cast(faust.TopicT, stream.channel))
     # `app.start_client` takes these two steps last, and drops whatever it has fetched by then.
     await app.topics.on_client_only_start()
     app.flow_control.resume()
@@ -122,7 +126,8 @@ async def _set_aside(message: Message, reason: str, publisher: Publisher) -> Non
     """The letter is made from the record alone, so every replica's copy of it is the same."""
     log.warning("%s set a status aside: %s", SERVICE, reason)
     time_ns = max(0, round(message.timestamp * SECOND_NS))
-    letter = DeadLetter("", message.offset, time_ns, SERVICE, STATUS.name, reason, message.value)
+    payload = message.value or b""
+    letter = DeadLetter("", message.offset, time_ns, SERVICE, STATUS.name, reason, payload)
     try:
         await publisher.send([Parcel(DEAD_LETTERS, "", wire.encode(letter))])
     except OutageError as outage:

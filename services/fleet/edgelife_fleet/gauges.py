@@ -1,17 +1,28 @@
 """Each tool's life as Prometheus gauges, read from the view at every scrape."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from edgelife.messages import SECOND_NS, Estimate
-from edgelife.plant.schema import MAX_TOOLS
-from edgelife_fleet.urgency import Condition, conditions
+from edgelife.messages import SECOND_NS
+from edgelife.plant.schema import MAX_TOOLS, Tool
+from edgelife_fleet.urgency import Condition, Standing
 from edgelife_fleet.view import MachineView, PlantView
 
-_METRES_PER_UM = 1e-6
+_TOOL_GAUGES = {
+    "remaining_life_seconds": "Likeliest cutting time left.",
+    "remaining_life_low_seconds": "Cautious end of the 90% interval of cutting time left.",
+    "remaining_life_high_seconds": "Hopeful end of the 90% interval of cutting time left.",
+    "age_seconds": "Cutting time of the edge in use.",
+    "wear_meters": "Estimated flank wear.",
+    "wear_limit_meters": "Flank wear at which the edge is worn out.",
+    "alarm_level": "0 none, 1 change soon, 2 change now, 3 suspected breakage.",
+    "method_info": "The method that the estimate rests on, and the model's version if any.",
+}
+_UM_PER_METRE = 1e6
 _ALARM_LEVELS: dict[Condition, int] = {"change_soon": 1, "change_now": 2, "breakage": 3}
 
 
@@ -28,57 +39,35 @@ class ToolGauges(Collector):
         yield from _machine_gauges(machines, self._view.clock_ns())
 
 
-def _tool_gauges(machines: Iterable[MachineView]) -> Iterator[Metric]:
-    tools = [(machine, *tool) for machine in machines for tool in _latest_sisters(machine)]
-
-    def gauge(
-        name: str, meaning: str, read: Callable[[MachineView, Estimate, Condition], float | None]
-    ) -> Metric:
-        family = GaugeMetricFamily(f"edgelife_tool_{name}", meaning)
-        for machine, labels, estimate, condition in tools:
-            if (value := read(machine, estimate, condition)) is not None:
-                family.add_sample(family.name, labels, value)
-        return family
-
-    yield gauge(
-        "remaining_life_seconds",
-        "Likeliest cutting time left.",
-        lambda _, estimate, __: estimate.rul_s.likely if estimate.rul_s else None,
-    )
-    yield gauge(
-        "remaining_life_low_seconds",
-        "Cautious end of the 90% interval of cutting time left.",
-        lambda _, estimate, __: estimate.rul_s.low if estimate.rul_s else None,
-    )
-    yield gauge(
-        "remaining_life_high_seconds",
-        "Hopeful end of the 90% interval of cutting time left.",
-        lambda _, estimate, __: estimate.rul_s.high if estimate.rul_s else None,
-    )
-    yield gauge(
-        "age_seconds", "Cutting time of the edge in use.", lambda _, estimate, __: estimate.age_s
-    )
-    yield gauge(
-        "wear_meters", "Estimated flank wear.", lambda _, estimate, __: _metres(estimate.wear_um)
-    )
-    yield gauge(
-        "wear_limit_meters",
-        "Flank wear at which the edge is worn out.",
-        lambda machine, estimate, _: _metres(machine.settings.tool(estimate.edge.tool).limit_um),
-    )
-    yield gauge(
-        "alarm_level",
-        "0 none, 1 change soon, 2 change now, 3 suspected breakage.",
-        lambda _, __, condition: _ALARM_LEVELS.get(condition, 0),
-    )
+def _tool_gauges(machines: Iterable[MachineView]) -> Iterable[Metric]:
+    families = {
+        name: GaugeMetricFamily(f"edgelife_tool_{name}", meaning)
+        for name, meaning in _TOOL_GAUGES.items()
+    }
+    for machine in machines:
+        oldest_first = sorted(machine.edges, key=lambda edge: edge.estimate.time_ns)
+        last_used = {_number(edge.estimate.edge.tool): edge for edge in oldest_first}
+        for number, edge in islice(last_used.items(), MAX_TOOLS):
+            labels = {"machine": machine.name, "tool": number}
+            for name, value in _readings(edge, machine.settings.tool(number)):
+                families[name].add_sample(families[name].name, labels, value)
+            basis = {"method": edge.estimate.method, "model": edge.estimate.model}
+            families["method_info"].add_sample(families["method_info"].name, labels | basis, 1)
+    return families.values()
 
 
-def _latest_sisters(machine: MachineView) -> list[tuple[dict[str, str], Estimate, Condition]]:
-    oldest_first = sorted(conditions(machine), key=lambda edge: edge[0].time_ns)
-    by_number = {_number(edge[0].edge.tool): edge for edge in oldest_first}
-    return [
-        ({"machine": machine.name, "tool": number}, *edge) for number, edge in by_number.items()
-    ][:MAX_TOOLS]
+def _readings(edge: Standing, tool: Tool) -> Iterator[tuple[str, float]]:
+    estimate = edge.estimate
+    yield "age_seconds", estimate.age_s
+    yield "alarm_level", _ALARM_LEVELS.get(edge.condition, 0)
+    if left := estimate.rul_s:
+        yield "remaining_life_seconds", left.likely
+        yield "remaining_life_low_seconds", left.low
+        yield "remaining_life_high_seconds", left.high
+    if estimate.wear_um is not None:
+        yield "wear_meters", estimate.wear_um / _UM_PER_METRE
+    if tool.limit_um:
+        yield "wear_limit_meters", tool.limit_um / _UM_PER_METRE
 
 
 def _alarm_gauge(machines: Iterable[MachineView]) -> Metric:
@@ -114,7 +103,3 @@ def _machine_gauges(machines: Iterable[MachineView], now_ns: int) -> Iterator[Me
 
 def _number(tool: str) -> str:
     return tool.partition("/")[0]
-
-
-def _metres(wear_um: float | None) -> float | None:
-    return None if wear_um is None else wear_um * _METRES_PER_UM

@@ -14,7 +14,7 @@ from edgelife.archive import Archive
 from edgelife.errors import UserError
 from edgelife.plant import Plant
 from edgelife.plant.board import Board
-from edgelife_fleet.api.access import is_loopback
+from edgelife.plant.values import is_loopback
 from edgelife_fleet.api.app import build_app
 from edgelife_fleet.api.commands import Send
 from edgelife_fleet.gauges import ToolGauges

@@ -5,31 +5,32 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
-from edgelife.messages import SECOND_NS, Alarm, Estimate, Receipt, Status
+from edgelife.messages import SECOND_NS, Alarm, Receipt, Status
 from edgelife.messages.record import TICK_S
 from edgelife.plant import Machine, Plant
+from edgelife_fleet.urgency import Standing, standings
 
 STALE_AFTER_S = 5 * TICK_S
 """Every tick brings a status, whatever the machine is doing."""
 
 Freshness = Literal["live", "stale", "waiting", "replay"]
 
-_UNHEARD = (None, 0)
 
-
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class MachineView:
     name: str
     settings: Machine
-    status: Status | None
-    heard_ns: int
+    status: Status | None = None
+    heard_ns: int = 0
     """When the status was last known to be true."""
 
-    @property
-    def estimates(self) -> tuple[Estimate, ...]:
-        return self.status.estimates if self.status else ()
+    @cached_property
+    def edges(self) -> list[Standing]:
+        """Worked out at most once for each status, however many boards are watching."""
+        return standings(self.status) if self.status else []
 
     @property
     def alarms(self) -> tuple[Alarm, ...]:
@@ -56,24 +57,27 @@ class PlantView:
     def __init__(self, plant: Plant, clock_ns: Callable[[], int] = time.time_ns) -> None:
         self.plant = plant
         self.clock_ns = clock_ns
-        self._latest: dict[str, tuple[Status, int]] = {}
+        self._heard: dict[str, MachineView] = {}
         self._updated: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
 
     def machine(self, name: str) -> MachineView:
-        return MachineView(name, self.plant.machines[name], *self._latest.get(name, _UNHEARD))
+        return self._heard.get(name) or MachineView(name, self.plant.machines[name])
 
     def machines(self) -> list[MachineView]:
         return [self.machine(name) for name in list(self.plant.machines)]
 
     def update(self, status: Status) -> None:
         """The highest `seq` wins. Its cost does not grow with the plant or with the status."""
-        known, heard_ns = self._latest.get(status.machine, _UNHEARD)
-        if known and status.seq <= known.seq:
+        if status.machine not in self.plant.machines:
+            return
+        known = self.machine(status.machine)
+        if known.status and status.seq <= known.status.seq:
             return
         # A status is no fresher than its own time, so that one read from the topic at start, or
         # from a chain that lags, looks old; and no fresher than its arrival, so that a clock
         # running ahead cannot hide a stop.
-        self._latest[status.machine] = status, max(heard_ns, min(status.time_ns, self.clock_ns()))
+        heard_ns = max(known.heard_ns, min(status.time_ns, self.clock_ns()))
+        self._heard[known.name] = MachineView(known.name, known.settings, status, heard_ns)
         if updated := self._updated.pop(status.machine, None):
             updated.set()
 

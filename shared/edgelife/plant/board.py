@@ -1,10 +1,11 @@
 """Where the board listens, and who may use it."""
 
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from edgelife.plant.values import Expanded, Label, LocalPath, Port, Secret, Section
+from edgelife.plant.hosting import Certified
+from edgelife.plant.values import Expanded, Label, Port, Secret, Section
 
 Role = Literal["viewer", "operator"]
 
@@ -16,16 +17,8 @@ class Token(Section):
     token: Secret
 
 
-class Board(Section):
+class Board(Certified):
     host: Expanded = Field("127.0.0.1", min_length=1)
     port: Port = 8400
     tokens: tuple[Token, ...] = Field((), max_length=1000)
     """Without any, the board serves only the computer that it runs on."""
-    certificate: LocalPath | None = None
-    key: LocalPath | None = None
-
-    @model_validator(mode="after")
-    def _key_has_its_certificate(self) -> Self:
-        if self.key and not self.certificate:
-            raise ValueError("a key needs its certificate")
-        return self

@@ -1,11 +1,13 @@
 """The page in Chromium, over statuses made by hand."""
 
 import time
+from typing import get_args
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from edgelife.messages import SECOND_NS, Interval
+from edgelife.messages import SECOND_NS, AlarmKind, Interval, Method
 from tests.support.statuses import alarm, estimate, plant_of, served, status
 
 
@@ -92,3 +94,13 @@ def test_every_page_fits_a_phone_and_loads_nothing_from_elsewhere(hand_fed, page
         expect(page.get_by_text(text).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
     assert all(url.startswith(hand_fed.url) for url in asked)
+
+
+def test_the_page_has_words_for_every_method_and_alarm(hand_fed, page):
+    edges = [replace(estimate("lathe", each), method=each) for each in get_args(Method)]
+    hand_fed.update(status("lathe", *edges, alarms=map(alarm, get_args(AlarmKind))))
+    page.goto(f"{hand_fed.url}/#/?machine=lathe")
+    expect(page.locator(".when small:not(:empty)")).to_have_count(len(edges))
+    page.goto(f"{hand_fed.url}/#/alarms")
+    expect(page.locator(".alarm")).to_have_count(len(get_args(AlarmKind)))
+    expect(page.locator("main")).not_to_contain_text("undefined")

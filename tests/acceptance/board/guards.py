@@ -154,7 +154,7 @@ def test_malformed_and_oversized_requests_get_a_4xx_that_names_the_cause(open_bo
             (api.post("/machines/lathe/undo", content=unannounced, headers=as_json), 413, "limit"),
             (api.post("/machines/lathe/undo", data=NEW_EDGE), 415, "application/json"),
             (api.post("/machines/laht/new-edge", json=NEW_EDGE), 404, "no machine 'laht'"),
-            (api.get("/edges?limit=1001"), 422, "limit: "),
+            (api.get("/edges?limit=501"), 422, "limit: "),
             (api.get("/edges?condition=fine"), 422, "condition: "),
             (api.get("/machines/lathe/curve?edge=%00"), 422, "edge: "),
         ]

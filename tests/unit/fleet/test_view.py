@@ -4,7 +4,7 @@ from prometheus_client import CollectorRegistry
 from edgelife.messages import SECOND_NS, Interval
 from edgelife.plant import Plant
 from edgelife_fleet.gauges import ToolGauges
-from edgelife_fleet.urgency import conditions, most_urgent
+from edgelife_fleet.urgency import most_urgent
 from edgelife_fleet.view import STALE_AFTER_S, PlantView
 from tests.support.statuses import alarm, estimate, plant_of, status
 
@@ -38,6 +38,7 @@ def test_a_machine_shows_once_the_plant_has_it(view):
     view.update(status("press"))
     assert [machine.name for machine in view.machines()] == ["lathe", "mill"]
     view.plant.machines["press"] = view.plant.machines["mill"]
+    view.update(status("press"))
     assert view.machines()[-1].status.machine == "press"
 
 
@@ -86,9 +87,8 @@ def test_wear_alarms_come_first_and_then_whatever_is_due_soonest(view):
         alarm("breakage", "busy", "returned"),
     ]
     view.update(status("lathe", *estimates, alarms=alarms))
-    lathe = view.machine("lathe")
-    ranked = most_urgent([(lathe, *edge) for edge in conditions(lathe)], 10)
-    assert [(each.edge.tool, condition) for _, each, condition in ranked] == [
+    ranked = most_urgent(view.machine("lathe").edges, 10)
+    assert [(each.estimate.edge.tool, each.condition) for each in ranked] == [
         ("broken", "breakage"),
         ("now", "change_now"),
         ("soon", "change_soon"),
@@ -100,7 +100,7 @@ def test_wear_alarms_come_first_and_then_whatever_is_due_soonest(view):
 
 def test_no_edge_looks_good_while_its_machine_has_a_faulty_sensor(view):
     view.update(status("lathe", estimate("lathe", "T1"), alarms=[alarm("sensor_fault")]))
-    assert [condition for _, condition in conditions(view.machine("lathe"))] == ["check"]
+    assert [edge.condition for edge in view.machine("lathe").edges] == ["check"]
 
 
 def test_gauges_are_in_base_units_and_absent_where_nothing_is_known(view):

@@ -10,7 +10,6 @@ import hmac
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from ipaddress import ip_address
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
@@ -18,6 +17,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from edgelife.errors import UserError
 from edgelife.plant.board import Board, Role, Token
+from edgelife.plant.values import is_loopback
 
 SHORTEST_TOKEN = 16
 
@@ -73,13 +73,6 @@ async def _operator(caller: Reader) -> Caller:
 
 
 Operator = Annotated[Caller, Depends(_operator)]
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def _host_name(request: Request) -> str:

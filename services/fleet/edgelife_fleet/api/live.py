@@ -10,7 +10,7 @@ from edgelife.plant.board import Role
 from edgelife_fleet.api.access import Reader
 from edgelife_fleet.api.lookup import ChosenMachines, Limit, NamedMachine, Offset, Text, View
 from edgelife_fleet.api.replies import Alarm, Edge, Machine, Reply, moment
-from edgelife_fleet.urgency import Condition, alarm_order, conditions, most_urgent
+from edgelife_fleet.urgency import Condition, alarm_order, most_urgent
 from edgelife_fleet.view import Freshness
 
 router = APIRouter(tags=["Now"])
@@ -70,18 +70,20 @@ async def edges(
     offset: Offset = 0,
 ) -> Edges:
     """The edges in use, most urgent first. `search` matches words in machine and tool names."""
-    found = [(machine, *edge) for machine in machines for edge in conditions(machine)]
-    counts = Counter(state for _, _, state in found)
+    found = [edge for machine in machines for edge in machine.edges]
+    counts = Counter(edge.condition for edge in found)
     if tool:
-        found = [row for row in found if row[1].edge.tool == row[0].settings.tool_name(tool)]
+        names = {machine.name: machine.settings.tool_name(tool) for machine in machines}
+        found = [edge for edge in found if edge.estimate.edge.tool == names[edge.machine]]
     if condition:
-        found = [row for row in found if row[2] == condition]
+        found = [edge for edge in found if edge.condition == condition]
     for word in set(search.casefold().split()):
-        found = [row for row in found if word in f"{row[0].name} {row[1].edge.tool}".casefold()]
+        found = [e for e in found if word in f"{e.machine} {e.estimate.edge.tool}".casefold()]
+    shown = most_urgent(found, offset + limit)[offset:]
     now_ns = view.clock_ns()
     return Edges(
         total=len(found),
-        rows=[Edge.of(*row, now_ns) for row in most_urgent(found, offset + limit)[offset:]],
+        rows=[Edge.of(view.machine(edge.machine), edge, now_ns) for edge in shown],
         conditions={each: counts[each] for each in get_args(Condition)},
     )
 

@@ -6,7 +6,7 @@ from fastapi import Depends, HTTPException, Query, Request
 
 from edgelife_fleet.view import MachineView, PlantView
 
-MOST_ROWS = 1000
+MOST_ROWS = 500
 
 
 async def _view(request: Request) -> PlantView:

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict
 
 from edgelife import messages as m
-from edgelife_fleet.urgency import Condition, alarm_condition, alarm_order, conditions
+from edgelife_fleet.urgency import Condition, Standing, alarm_condition, alarm_order
 from edgelife_fleet.view import Freshness, MachineView
 
 EPOCH = datetime.fromtimestamp(0, UTC)
@@ -102,24 +102,22 @@ class Edge(Reply):
     estimate: Estimate
 
     @classmethod
-    def of(
-        cls, machine: MachineView, estimate: m.Estimate, condition: Condition, now_ns: int
-    ) -> Self:
-        edge, status = estimate.edge, machine.status
+    def of(cls, machine: MachineView, standing: Standing, now_ns: int) -> Self:
+        edge, status = standing.estimate.edge, machine.status
         tool = machine.settings.tool(edge.tool)
         return cls(
             id=edge.id,
             machine=machine.name,
             tool=edge.tool,
             tool_type=tool.type,
-            condition=condition,
+            condition=standing.condition,
             freshness=machine.freshness(now_ns),
             heard=moment(machine.heard_ns),
             in_cut=status is not None and (status.activity, status.tool) == ("cutting", edge.tool),
             started=moment(edge.started_ns),
             known_age=edge.known_age,
             limit_um=tool.limit_um,
-            estimate=Estimate.model_validate(estimate),
+            estimate=Estimate.model_validate(standing.estimate),
         )
 
 
@@ -144,6 +142,6 @@ class Machine(Reply):
             heard=moment(machine.heard_ns) if status else None,
             activity=status.activity if status else None,
             tool=status.tool if status else "",
-            tools=tools | {each.edge.tool: condition for each, condition in conditions(machine)},
+            tools=tools | {each.estimate.edge.tool: each.condition for each in machine.edges},
             alarms=[Alarm.of(machine, alarm) for alarm in sorted(machine.alarms, key=alarm_order)],
         )

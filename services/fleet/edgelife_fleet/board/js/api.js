@@ -43,7 +43,11 @@ async function request(path, options, waitMs) {
   if (session.token) headers.Authorization = `Bearer ${session.token}`;
   let reply, body;
   try {
-    reply = await fetch(`api/${path}`, { ...options, headers, signal: AbortSignal.timeout(waitMs) });
+    reply = await fetch(`api/${path}`, {
+      ...options,
+      headers,
+      signal: AbortSignal.timeout(waitMs),
+    });
     body = await reply.json();
   } catch {
     throw new Refused(0, "the board's server is not answering");

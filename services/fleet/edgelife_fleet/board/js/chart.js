@@ -12,7 +12,10 @@ export function remainingLifeChart({ estimates, inspections }, inUse) {
   const x = ageAxis(estimates, inUse);
   const y = timeAxis(Math.max(...known.map((each) => each.rul_s.high)));
   const along = (bound) => known.map((each) => [each.age_s, each.rul_s[bound]]);
-  const ahead = (bound) => [[last.age_s, last.rul_s[bound]], [last.age_s + last.rul_s[bound], 0]];
+  const ahead = (bound) => [
+    [last.age_s, last.rul_s[bound]],
+    [last.age_s + last.rul_s[bound], 0],
+  ];
   const lines = [
     ["polygon.band", [...along("high"), ...along("low").reverse()]],
     ...(inUse ? [["polygon.band.ahead", [...ahead("high"), ...ahead("low").reverse()]]] : []),
@@ -23,7 +26,11 @@ export function remainingLifeChart({ estimates, inspections }, inUse) {
     inspections.map(({ age_s }) => diamond(x, y, age_s, 0)),
     dot(x, y, last.age_s, last.rul_s.likely),
   ];
-  const keys = { curve: "Likely", band: "90% interval", diamond: inspections.length && "Inspection" };
+  const keys = {
+    curve: "Likely",
+    band: "90% interval",
+    diamond: inspections.length && "Inspection",
+  };
   return chart("Remaining life", x, y, lines, marks, keys);
 }
 
@@ -39,8 +46,16 @@ export function wearChart({ estimates, inspections, limit_um }, inUse) {
   const marks = [last && dot(x, y, last.age_s, last.wear_um)];
   const keys = { curve: last && "Estimated", diamond: measured.length && "Inspection" };
   if (limit_um) {
-    lines.push(["polyline.limit", [[0, limit_um], [x.top, limit_um]]]);
-    marks.push(svg("text.limit", { ...at(x, y, 0, limit_um), dx: 8, dy: -7 }, `Limit ${microns(limit_um)}`));
+    lines.push([
+      "polyline.limit",
+      [
+        [0, limit_um],
+        [x.top, limit_um],
+      ],
+    ]);
+    marks.push(
+      svg("text.limit", { ...at(x, y, 0, limit_um), dx: 8, dy: -7 }, `Limit ${microns(limit_um)}`),
+    );
   }
   if (limit_um && inUse && last?.rul_s && last.wear_um < limit_um) {
     const end = (bound) => [last.age_s + last.rul_s[bound], limit_um];
@@ -74,7 +89,8 @@ function axis(most, unit, perUnit = 1) {
 const at = (x, y, age, value) => ({ x: percent(age / x.top), y: percent(1 - value / y.top) });
 const pin = (x, y, point, shape) => svg("svg", at(x, y, ...point), shape);
 const dot = (x, y, ...point) => pin(x, y, point, svg("circle.dot", { r: 5.5 }));
-const diamond = (x, y, ...point) => pin(x, y, point, svg("path.diamond", { d: "M0-7 7 0 0 7-7 0Z" }));
+const diamond = (x, y, ...point) =>
+  pin(x, y, point, svg("path.diamond", { d: "M0-7 7 0 0 7-7 0Z" }));
 
 function chart(title, x, y, lines, marks, keys) {
   const label = (tick) => String(Number(tick.toPrecision(6)));
@@ -100,6 +116,8 @@ function chart(title, x, y, lines, marks, keys) {
     ),
     marks,
   );
-  const legend = Object.entries(keys).map(([key, text]) => (text ? html(`span.key-${key}`, text) : null));
+  const legend = Object.entries(keys).map(([key, text]) =>
+    text ? html(`span.key-${key}`, text) : null,
+  );
   return html("figure.chart", plot, html("figcaption", legend));
 }

@@ -48,14 +48,33 @@ export function inspect({ machine, tool }, plant) {
     subject: `${machine}, ${tool}: flank wear`,
     fields: [
       html("div.flutes", flute(1), more),
-      choice("Measured in", "unit", [["1", "µm"], ["1000", "mm"]], "1"),
-      choice("Which edge?", "edge", [["current", "In use"], ["removed", "Taken out"]], "current"),
+      choice(
+        "Measured in",
+        "unit",
+        [
+          ["1", "µm"],
+          ["1000", "mm"],
+        ],
+        "1",
+      ),
+      choice(
+        "Which edge?",
+        "edge",
+        [
+          ["current", "In use"],
+          ["removed", "Taken out"],
+        ],
+        "current",
+      ),
       field("Measured how many minutes ago?", { name: "minutes", ...MINUTES_AGO }),
     ],
     action: "Save inspection",
     order: (form) => ({
       tool,
-      flutes_um: form.getAll("flute").filter(Boolean).map((text) => wear(text) * form.get("unit")),
+      flutes_um: form
+        .getAll("flute")
+        .filter(Boolean)
+        .map((text) => wear(text) * form.get("unit")),
       removed: form.get("edge") === "removed",
       at: backdated(form),
     }),
@@ -64,7 +83,11 @@ export function inspect({ machine, tool }, plant) {
 }
 
 export function shelve(alarm, plant) {
-  const spans = [["900", "15 min"], ["3600", "1 hour"], ["28800", "8 hours"]];
+  const spans = [
+    ["900", "15 min"],
+    ["3600", "1 hour"],
+    ["28800", "8 hours"],
+  ];
   askAndSend(plant, alarm.machine, "shelve", {
     title: "Shelve the alarm",
     subject: alarm.message,

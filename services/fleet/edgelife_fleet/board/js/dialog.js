@@ -32,7 +32,14 @@ export function ask({ title, subject, fields = [], action, submit }) {
   }
 
   const heading = html("header", html("h2", title), html("p", subject));
-  const form = html("form", { onsubmit }, heading, fields, problem, html("footer", cancel, confirm));
+  const form = html(
+    "form",
+    { onsubmit },
+    heading,
+    fields,
+    problem,
+    html("footer", cancel, confirm),
+  );
   const dialog = html("dialog", { "aria-label": title }, form);
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);

@@ -9,13 +9,22 @@ import { icon } from "./icons.js";
 import { link } from "./pieces.js";
 import { count, duration, plural } from "./words.js";
 
-const TABS = [["", "Edges"], ["machines", "Machines"], ["alarms", "Alarms"], ["api", "API"]];
+const TABS = [
+  ["", "Edges"],
+  ["machines", "Machines"],
+  ["alarms", "Alarms"],
+  ["api", "API"],
+];
 
 /** `{label, warning, frozen}`; while frozen, nothing on the page is live. */
 export function health(plant, cutOff) {
   if (cutOff) {
     const since = plant ? ` These figures are from ${clockTime(plant.now)}.` : "";
-    return { label: "Offline", warning: `No connection to the board's server.${since}`, frozen: true };
+    return {
+      label: "Offline",
+      warning: `No connection to the board's server.${since}`,
+      frozen: true,
+    };
   }
   const { live, stale, waiting } = plant.machines;
   if (stale && !live) {
@@ -24,7 +33,10 @@ export function health(plant, cutOff) {
     return { label: "Stopped", warning };
   }
   if (stale) {
-    return { label: "Partly live", warning: `No news from ${count(stale)} of ${plural(stale + live, "machine")}.` };
+    return {
+      label: "Partly live",
+      warning: `No news from ${count(stale)} of ${plural(stale + live, "machine")}.`,
+    };
   }
   if (live) return { label: "Live" };
   if (!waiting) return { label: "Replay" };
@@ -66,7 +78,9 @@ function changePerson(plant) {
   }
   ask({
     title: "Who is at the board?",
-    subject: plant.caller ? `Signed in as ${plant.caller}, ${plant.role}.` : "Commands carry this name.",
+    subject: plant.caller
+      ? `Signed in as ${plant.caller}, ${plant.role}.`
+      : "Commands carry this name.",
     fields: [
       nameField(plant),
       plant.caller && html("button", { type: "button", onclick: signOut }, "Sign out"),

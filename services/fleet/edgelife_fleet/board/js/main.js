@@ -52,9 +52,17 @@ function paint() {
 
 function content({ name, values, plant, data, error }) {
   if (error?.status === 401) return signInForm();
-  if (error) return html("section.card", empty(`${sentence(error.message)}.`));
-  return data && PAGES.get(name).render(data, values, plant);
+  if (error) return notice(error.message);
+  try {
+    return data && PAGES.get(name).render(data, values, plant);
+  } catch (fault) {
+    // The last figures must not stay up, looking live, as they would after an upgrade of the API.
+    reportError(fault);
+    return notice("this page could not be drawn; reload it");
+  }
 }
+
+const notice = (text) => html("section.card", empty(`${sentence(text)}.`));
 
 addEventListener("hashchange", () => {
   if (document.activeElement.type !== "search") scrollTo(0, 0);

@@ -75,5 +75,7 @@ export function pager(page, values, total) {
 /** What to show in place of history that has not come. */
 export function unrecalled({ error }) {
   if (!error) return empty("Loading…");
-  return empty(error.status === 404 ? "Nothing recorded yet." : "History is not available just now.");
+  return empty(
+    error.status === 404 ? "Nothing recorded yet." : "History is not available just now.",
+  );
 }

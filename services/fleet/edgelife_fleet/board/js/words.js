@@ -21,6 +21,7 @@ export const METHODS = {
   none: "Timed only",
   count: "Fixed count",
   load: "Load rise",
+  inspection: "Inspections",
   survival: "Past lives",
   model: "Trained model",
 };
@@ -46,7 +47,9 @@ export function duration(seconds) {
 /** Such as `{amount: "14 min", range: "9 to 20"}`. */
 export function timeLeft({ likely, low, high }) {
   const unit = timeUnit(likely);
-  return { amount: duration(likely), range: `${inUnit(low, unit)} to ${inUnit(high, unit)}` };
+  const alike = [low, high].every((bound) => timeUnit(bound).name === unit.name);
+  const bounds = [low, high].map((bound) => (alike ? inUnit(bound, unit) : duration(bound)));
+  return { amount: duration(likely), range: bounds.join(" to ") };
 }
 
 /** In parts if they are counted, and otherwise in cutting time; null if nothing is known. */

@@ -32,12 +32,19 @@ export function render({ edge, alarms }, values, plant) {
   const own = alarms.filter((alarm) => inUse && [tool, ""].includes(alarm.tool));
   return [
     heading({ machine, tool }, edge, inUse, plant),
-    html("section.alarms", own.map((alarm) => alarmRow(alarm, plant))),
+    html(
+      "section.alarms",
+      own.map((alarm) => alarmRow(alarm, plant)),
+    ),
     inUse ? figures(edge) : pastFigures(curve),
     html(
       "div.pair",
       curves(curve, inUse ? edge : null),
-      pieces.card("Lives of this tool", undoButton(lives, machine, plant), pastLives(lives, machine, edge, shownId)),
+      pieces.card(
+        "Lives of this tool",
+        undoButton(lives, machine, plant),
+        pastLives(lives, machine, edge, shownId),
+      ),
       pieces.card("Inspections", null, inspections(curve)),
     ),
   ];
@@ -54,7 +61,12 @@ function heading(place, edge, inUse, plant) {
       "div.title",
       html("h1", html("span.machine", place.machine), " ", place.tool),
       inUse
-        ? html("p", pieces.badge(edge?.condition ?? "unknown"), edge && pieces.freshnessTag(edge), edge?.tool_type)
+        ? html(
+            "p",
+            pieces.badge(edge?.condition ?? "unknown"),
+            edge && pieces.freshnessTag(edge),
+            edge?.tool_type,
+          )
         : html("p", pieces.tag("Past edge")),
     ),
     inUse &&
@@ -95,7 +107,11 @@ function figures(edge) {
     ),
     html(
       "p.basis",
-      html("span", `Method: ${METHODS[estimate.method].toLowerCase()}`, estimate.model && ` (${estimate.model})`),
+      html(
+        "span",
+        `Method: ${METHODS[estimate.method].toLowerCase()}`,
+        estimate.model && ` (${estimate.model})`,
+      ),
       estimate.notes.map((note) => html("span.note", icon("check"), sentence(note))),
     ),
   );
@@ -158,11 +174,13 @@ function pastLives(lives, machine, edge, shownId) {
 function inspections(curve) {
   if (!curve.value) return pieces.unrecalled(curve);
   if (!curve.value.inspections.length) return pieces.empty("This edge has not been measured.");
-  return curve.value.inspections.toReversed().map(({ time, age_s, flutes_um, by }) =>
-    html(
-      "div.inspection-row",
-      html("strong", `${flutes_um.map(Math.round).join(" / ")} µm`),
-      html("span", `after ${duration(age_s)} · ${by}, ${clockTime(time)}`),
-    ),
-  );
+  return curve.value.inspections
+    .toReversed()
+    .map(({ time, age_s, flutes_um, by }) =>
+      html(
+        "div.inspection-row",
+        html("strong", `${flutes_um.map(Math.round).join(" / ")} µm`),
+        html("span", `after ${duration(age_s)} · ${by}, ${clockTime(time)}`),
+      ),
+    );
 }

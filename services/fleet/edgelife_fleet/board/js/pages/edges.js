@@ -25,7 +25,10 @@ export function render({ edges, alarms }, values, plant) {
   const more = alarms.total - alarms.rows.length;
   const everyAlarm = { href: pieces.link("alarms", { machine: values.machine }) };
   return [
-    html("nav.tiles", counted.map(([condition, number]) => tile(condition, number, values))),
+    html(
+      "nav.tiles",
+      counted.map(([condition, number]) => tile(condition, number, values)),
+    ),
     html(
       "section.alarms",
       alarms.rows.map((alarm) => alarmRow(alarm, plant)),
@@ -69,7 +72,8 @@ const columnNames = () =>
 function row(edge) {
   const { machine, tool, estimate } = edge;
   const left = whatIsLeft(estimate);
-  const inCut = edge.in_cut && edge.freshness === "live" && html("span.in-cut", icon("live"), "In cut");
+  const inCut =
+    edge.in_cut && edge.freshness === "live" && html("span.in-cut", icon("live"), "In cut");
   return html(
     `a.edge-row.${edge.condition}.${edge.freshness}`,
     { href: pieces.link("edge", { machine, tool }) },
@@ -81,7 +85,11 @@ function row(edge) {
     html("div.state", pieces.badge(edge.condition)),
     html("div.left", html("strong", left?.amount ?? "–"), html("small", left?.range)),
     html("div.life", pieces.lifeBar(estimate), html("small", usage(edge))),
-    html("div.when", html("strong", pieces.changeTime(edge) ?? "–"), html("small", METHODS[estimate.method])),
+    html(
+      "div.when",
+      html("strong", pieces.changeTime(edge) ?? "–"),
+      html("small", METHODS[estimate.method]),
+    ),
   );
 }
 

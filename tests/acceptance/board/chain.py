@@ -1,0 +1,95 @@
+"""The board on a running chain: simulated machines, real services and a real browser."""
+
+from contextlib import suppress
+
+import httpx
+from playwright.sync_api import expect
+
+from tests.support.plants import until
+
+
+def lathe(head_start):
+    """Its one tool is counted out after a minute of cutting."""
+    return {
+        "source": {"kind": "simulator", "life": "1h", "head_start": head_start, "block": "0.5s"},
+        "channels": {"force_x": {"kind": "force", "unit": "N", "rate": "500Hz"}},
+        "load": "force_x",
+        "tools": {"T4": {"life": "60s", "limit": "250um"}},
+    }
+
+
+def board_of(service):
+    return service.logged(r"the board is at (\S+)")[1]
+
+
+def freshness(board):
+    with suppress(httpx.TransportError):
+        rows = httpx.get(f"{board}api/machines", trust_env=False, timeout=60).json()["rows"]
+        return {row["name"]: row["freshness"] for row in rows}
+    return {}
+
+
+def test_an_operator_acknowledges_inspects_and_changes_an_edge(make_shop, on_kafka, page):
+    chain = make_shop({"machines": {"lathe-12": lathe("120s")}}, on_kafka).run()
+    page.goto(board_of(chain))
+    alarm = page.locator(".alarm", has_text="Change at the next stop")
+    expect(alarm).to_contain_text("lathe-12, T4: ")
+    page.locator("a.edge-row", has_text="Change now").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("lathe-12 T4")
+
+    alarm.get_by_role("button", name="Acknowledge").click()
+    page.get_by_label("Your name").fill("night shift")
+    page.locator("dialog").get_by_role("button", name="Acknowledge").click()
+    expect(alarm).to_contain_text("acknowledged by night shift")
+
+    page.get_by_role("button", name="Inspection").click()
+    page.get_by_label("Flute 1").fill("243")
+    page.get_by_role("button", name="Save inspection").click()
+    expect(page.locator(".inspection-row")).to_contain_text("243 µm")
+    expect(page.get_by_role("img", name="Flank wear").locator(".diamond")).to_have_count(1)
+
+    page.get_by_role("button", name="New edge").click()
+    page.get_by_label("Worn").check()
+    page.get_by_role("button", name="Start new edge").click()
+    expect(alarm).to_have_count(0)
+    expect(page.locator(".life-row")).to_contain_text(["In use", "Worn"])
+    expect(page.get_by_text("This edge has not been measured")).to_be_visible()
+
+    page.locator(".life-row", has_text="Worn").click()
+    expect(page.locator(".inspection-row")).to_contain_text("night shift")
+    page.get_by_role("button", name="Undo last change").click()
+    page.get_by_role("button", name="Undo the change").click()
+    expect(page.locator(".life-row")).to_have_count(1)
+
+    page.get_by_role("link", name="Alarms").click()
+    expect(page.locator(".event-row", has_text="Acknowledged")).to_contain_text("night shift")
+    chain.stop()
+    expect(page.get_by_role("alert")).to_contain_text("No connection")
+
+
+def test_each_replica_shows_every_machine_and_says_when_the_chain_stops(make_shop, page):
+    machines = {f"lathe-{number}": lathe("20s") for number in range(1, 5)}
+    shop = make_shop({"machines": machines}, on_kafka=True)
+    chain = shop.run("daq,features,inference,rul")
+    first, second = shop.run("fleet"), shop.run("fleet")
+
+    def shows_all(replica, state):
+        board, wanted = board_of(replica), dict.fromkeys(machines, state)
+        until(lambda: freshness(board) == wanted, f"every machine to be {state}", every_s=0.5)
+
+    shows_all(first, "live")
+    shows_all(second, "live")
+    page.goto(board_of(second))
+    first.kill()
+    assert set(freshness(board_of(second)).values()) == {"live"}
+    expect(page.locator("a.edge-row")).to_have_count(len(machines))
+
+    chain.kill()
+    expect(page.get_by_role("alert")).to_contain_text("The chain has stopped")
+    expect(page.locator("a.edge-row", has_text="Stale for")).to_have_count(len(machines))
+
+    # With nothing new being written, this one can know only what it reads from the start.
+    reborn = shop.run("fleet")
+    shows_all(reborn, "stale")
+    assert reborn.get("/metrics").count("\nedgelife_tool_age_seconds{") == len(machines)
+    reborn.stop()
