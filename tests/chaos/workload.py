@@ -103,7 +103,8 @@ class Workload:
             for each in (events, self.expected[topics.EVENTS])
         )
         if got != wanted:
-            yield f"events in {where}: missing {list(wanted - got)[:3]}, extra {list(got - wanted)[:3]}"
+            missing, extra = list(wanted - got), list(got - wanted)
+            yield f"events in {where}: missing {missing[:3]}, extra {extra[:3]}"
 
     def _once_each(self, records):
         """As every reader in the chain drops repeats."""

@@ -81,7 +81,10 @@ def replay(
         elif life or tool or every_s:
             raise UserError("--life, --tool and --inspect-every are for data sets, not recordings")
         else:
-            playback = playing.of_recording(source, name, rate, paced=bool(speed))
+            from edgelife_features.recording import starts_in_cut
+
+            opening = partial(starts_in_cut, plant.machines[name])
+            playback = playing.of_recording(source, name, rate, opening, paced=bool(speed))
         asyncio.run(main(plant, playback))
 
 

@@ -46,7 +46,7 @@ class Acquisition:
             for name, machine in self._machines.items():
                 stack.callback(claim(spool, name).release)
                 if machine.record:
-                    recorder = Recorder(name, machine.record, self._plant.state)
+                    recorder = Recorder(name, machine.record, self._plant.state, machine.channels)
                     self._recorders[name] = stack.enter_context(closing(recorder))
             limit_bytes = self._plant.spool_bytes
             intake = Intake(spool, limit_bytes, self._machines, SIGNALS, pipeline)

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +13,7 @@ from edgelife.dataset import load_dataset
 from edgelife.errors import UserError
 from edgelife.host.pipeline import Pipeline
 from edgelife.host.spool import Spool
-from edgelife.messages import SECOND_NS, Block, Record
+from edgelife.messages import SECOND_NS, Block, Context, Record
 from edgelife.plant import Machine, Plant
 from edgelife.topics import SIGNALS, WINDOWS, Topic
 from edgelife_daq.intake import Intake, claim
@@ -83,11 +83,24 @@ def of_dataset(
     return Playback(name, WINDOWS, records, sum(life.age_s[-1] + 1 for life in dataset.lives))
 
 
-def of_recording(path: Path, name: str, rate_hz: float | None, *, paced: bool) -> Playback:
+def of_recording(
+    path: Path,
+    name: str,
+    rate_hz: float | None,
+    starts_in_cut: Callable[[Iterable[Record]], bool],
+    *,
+    paced: bool,
+) -> Playback:
+    """Unlike a live machine, a recording may begin in the middle of a cut."""
     from edgelife_daq.recordings import open_recording
     from edgelife_daq.recordings.blocks import recording_records
 
     recording = open_recording(path, rate_hz)
     duration_s = max(each.samples / (each.rate_hz or math.inf) for each in recording.channels)
-    records = partial(recording_records, recording, name, longest_s=0.1 if paced else math.inf)
+    in_cut = starts_in_cut(recording_records(recording, name, 0))
+
+    def records(start_ns: int) -> Iterator[Record]:
+        yield Context(name, 0, start_ns, starts_in_cut=in_cut)
+        yield from recording_records(recording, name, start_ns, 0.1 if paced else math.inf)
+
     return Playback(name, SIGNALS, records, duration_s)
