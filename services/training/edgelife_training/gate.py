@@ -22,6 +22,7 @@ from edgelife_training.streaming import LifeEstimates, stream
 FEWEST_LIVES = 3
 MARGIN = 0.05
 """By how much a sensor model must beat the baseline. A lead of less is often luck."""
+_CLEAR_LEAD = 0.25
 _FOLDS = 8
 _MOST_LIVES = 100
 
@@ -124,11 +125,12 @@ def _verdict(
     if active:
         scores["active_rul_rmse_s"] = _rms(active)
         why += f" and {_rms(active):.1f} s for the active version"
-    # One long life can decide a pooled error, so lives are counted too.
+    lead = 1 - rmse_s / max(_rms(baseline), 1e-9)
+    # Luck on one long life can give a modest lead, so then lives are counted too.
     wins = sum(_rms([ours]) < _rms([its]) for ours, its in zip(candidate, baseline, strict=True))
-    if uses_sensors and not rmse_s < (1 - MARGIN) * _rms(baseline):
+    if uses_sensors and lead < MARGIN:
         fault = f"it does not beat the no-sensor baseline by {MARGIN:.0%}"
-    elif uses_sensors and 2 * wins < lives:
+    elif uses_sensors and lead < _CLEAR_LEAD and 2 * wins < lives:
         fault = f"it beats the no-sensor baseline on only {wins} of the lives"
     elif active and not rmse_s < _rms(active):
         fault = "it does not beat the active version"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from importlib.util import find_spec
 
 from edgelife.dataset import Dataset
@@ -53,23 +54,21 @@ def retrain(plant: Plant, name: str, model: str | None, by: str, most: int) -> I
         dataset = with_columns(dataset, [])
 
     registry = Registry(plant.models)
-    yield _attempt(registry, name, model or "auto", dataset, limit_um, str(exported), by)
-    # Until sensors earn their place, past lives are still a better guide than a fixed count.
-    active = active_bundle(registry, name)
-    if model is None and (active is None or active.manifest.model == BASELINE_MODEL):
-        yield _attempt(registry, name, BASELINE_MODEL, dataset, limit_um, str(exported), by)
+    data = f"{exported}, to a limit of {limit_um:g} µm"
+    attempt = partial(_attempt, registry, name, dataset, limit_um, data, by)
+    passed, outcome = attempt(model or "auto")
+    yield outcome
+    if model is None and not passed:
+        # Until sensors earn their place, past lives are still a better guide than a fixed count.
+        active = active_bundle(registry, name)
+        if active is None or active.manifest.model == BASELINE_MODEL:
+            yield attempt(BASELINE_MODEL)[1]
 
 
 def _attempt(
-    registry: Registry,
-    name: str,
-    model: str,
-    dataset: Dataset,
-    limit_um: float,
-    lives: str,
-    by: str,
-) -> str:
-    data = f"{lives}, to a limit of {limit_um:g} µm"
+    registry: Registry, name: str, dataset: Dataset, limit_um: float, data: str, by: str, model: str
+) -> tuple[bool, str]:
+    """Whether this kind of model passes the gate, and what was done about it."""
     decisions = registry.decisions(name)
     fingerprints = {life.fingerprint for life in dataset.lives}
     for earlier in registry.versions(name):
@@ -77,19 +76,19 @@ def _attempt(
         settled = not earlier.passed or any(each.version == earlier.version for each in decisions)
         same = (earlier.model, earlier.data) == (model, data) and set(earlier.lives) <= fingerprints
         if same and settled:
-            return f"nothing is new since version {earlier.version} ({model}) was trained"
+            return bool(earlier.passed), f"nothing is new since version {earlier.version} ({model})"
 
     verdict = judge_training(model, active_bundle(registry, name), dataset, limit_um)
     if verdict.passed is None:
-        return verdict.why
+        return False, verdict.why
     bundle = train_model(model, dataset, limit_um)
     version = registry.publish(
         name, bundle, by, verdict.scores, data=data, passed=verdict.passed, verdict=verdict.why
     )
-    if not verdict.passed:
-        return f"version {version} ({model}) is published, but the gate stopped it: {verdict.why}"
-    registry.promote(name, version, by, verdict.why, as_of=len(decisions))
-    return f"version {version} ({model}) is now active: {verdict.why}"
+    if verdict.passed:
+        registry.promote(name, version, by, verdict.why, as_of=len(decisions))
+    fate = "is now active" if verdict.passed else "is published, but the gate stopped it"
+    return verdict.passed, f"version {version} ({model}) {fate}: {verdict.why}"
 
 
 def _limit_um(plant: Plant, name: str, dataset: Dataset) -> float:

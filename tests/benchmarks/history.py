@@ -1,0 +1,103 @@
+"""How fast the history takes records, and reports on a year of lives.
+
+python -m tests.benchmarks.history [POSTGRESQL_URL]
+"""
+
+import json
+import resource
+import sys
+import tempfile
+import time
+from contextlib import closing
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from edgelife import messages as m
+from edgelife.columns import pack_columns
+from edgelife.plant import load_plant
+from edgelife_history.store import History
+from tests.support.command_line import edgelife
+
+_DAY_NS = 86_400 * m.SECOND_NS
+_TYPES = ["CNMG rougher", "DNMG finisher", "Grooving 3 mm", "Drill 12 mm", "M10 tap", "Boring bar"]
+
+
+def write_plant(folder, machines, **settings):
+    tools = {f"T{n + 1}": {"type": _TYPES[n % 6], "limit": "250um"} for n in range(12)}
+    lathes = {f"lathe-{number + 1}": {"tools": tools} for number in range(machines)}
+    folder.mkdir(parents=True)
+    (file := folder / "plant.yaml").write_text(json.dumps({"machines": lathes, **settings}))
+    return file
+
+
+def writing(folder, url=None, seconds=60):
+    """1,000 machines, each with a window of 152 features and an estimate every second."""
+    plant = load_plant(write_plant(folder, 1000, history={"url": url} if url else {}))
+    columns = pack_columns([([f"ch{n}" for n in range(19)], [f"f{n}" for n in range(8)])])
+    data, spent_s = np.ones(152, "<f4").tobytes(), []
+    edge, left = m.Edge("edge", "T1", 0.0, 0), m.Interval(60.0, 40.0, 90.0)
+    with closing(History(plant)) as history:
+        for second in range(1, seconds + 1):
+            records = []
+            for machine in plant.machines:
+                head = machine, second, second * m.SECOND_NS
+                window = m.Window(*head, head[2] - m.SECOND_NS, "T1", 1.0, True, columns, data)
+                records.append(m.Prediction(*head, window, edge, float(second)))
+                records.append(m.Estimate(*head, edge, float(second), "model", left))
+            began_s = time.process_time()
+            history.write(records, {"predictions/0": second})
+            spent_s.append(time.process_time() - began_s)
+    return _row("history writing for 1,000 machines", np.mean(spent_s), "cores", 0.25)
+
+
+def reporting(folder, url=None, machines=30, a_day=10):
+    """Each machine changes `a_day` edges a day; all get an alarm, and half an inspection."""
+    file = write_plant(folder, machines, history={"url": url} if url else {})
+    plant, random = load_plant(file), np.random.default_rng(0)
+    with closing(History(plant)) as history:
+        for machine in plant.machines:
+            history.write(list(_year(machine, 365 * a_day, random)), {})
+    began_s = _children_cpu_s()
+    edgelife("report", file, "--from", date.today() - timedelta(366), "--out", folder / "year.html")  # noqa: DTZ011
+    name = f"report on a year of {machines * 365 * a_day:,} lives"
+    return _row(name, _children_cpu_s() - began_s, "CPU s", 5)
+
+
+def _year(machine, lives, random):
+    start_ns, edges = time.time_ns() - 365 * _DAY_NS, {}
+    for number in range(lives):
+        tool, now_ns = f"T{number % 12 + 1}", start_ns + number * 365 * _DAY_NS // lives
+        head, life_s = (
+            (machine, 3 * number + 1, now_ns),
+            random.lognormal(7.5, 0.04 + number % 6 / 12),
+        )
+        old = edges.get(tool) or m.Edge(tool, tool, 0.0, now_ns)
+        advised_s = life_s * random.normal(0.85, 0.06)
+        cut_s = advised_s * random.uniform(1, 1.15)
+        end_s = old.start_s + cut_s
+        reason = "worn" if cut_s > life_s else "scheduled"
+        old = m.Edge(old.id, tool, old.start_s, old.started_ns, True, end_s, now_ns, reason)
+        edges[tool] = new = m.Edge(f"edge{number}", tool, end_s, now_ns)
+        alarm = f"{old.id}/now", "plant", "change_now", "raised", "Change it.", tool, old.id
+        yield m.Event(*head, *alarm, age_s=advised_s)
+        yield m.Outcome(*head, m.NewEdge(*head, new.id, "op", tool, reason), (old, new), end_s)
+        if number // 12 % 2:
+            reading = m.Inspection(*head, f"i{number}", "op", tool, (250 * cut_s / life_s,))
+            yield m.Outcome(machine, 3 * number + 2, now_ns, reading, (old,), end_s)
+
+
+def _children_cpu_s():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def _row(name, ours, unit, target):
+    figures = {"ours": round(float(ours), 3), "peer": None, "unit": unit, "target": target}
+    return {"name": name, **figures, "met": bool(ours <= target)}
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for measure in (reporting, writing):
+            print(json.dumps(measure(Path(scratch, measure.__name__), *sys.argv[1:])), flush=True)
