@@ -58,12 +58,12 @@ class Node:
         lines = [f"{key}={value}\n" for key, value in {"log.dirs": self._data, **settings}.items()]
         self._properties.write_text("".join(lines))
 
-    def start(self) -> None:
+    def start(self, *format_options: str) -> None:
         java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-cp", f"{jars()}/*"]
         java.append("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")
         with self.log.open("ab") as log:
             if not self._data.exists():
-                storage = ["kafka.tools.StorageTool", "format", "-t", _CLUSTER_ID]
+                storage = ["kafka.tools.StorageTool", "format", "-t", _CLUSTER_ID, *format_options]
                 subprocess.run([*java, *storage, "-c", self._properties], check=True, stdout=log)
             self.process = subprocess.Popen(
                 [*java, "kafka.Kafka", self._properties], stdout=log, stderr=log

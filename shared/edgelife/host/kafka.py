@@ -9,11 +9,12 @@ from typing import Any
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
+from aiokafka.errors import KafkaConnectionError, KafkaError, TopicAlreadyExistsError, for_code
 from aiokafka.helpers import create_ssl_context
 from aiokafka.partitioner import murmur2
 
 from edgelife.errors import OutageError, UserError
+from edgelife.host.kafka_refusals import why_refused
 from edgelife.host.ports import Parcel
 from edgelife.plant import Plant
 from edgelife.plant.hosting import Kafka
@@ -45,11 +46,16 @@ def client_settings(kafka: Kafka) -> dict[str, Any]:
     }
     if tls := kafka.tls:
         try:
+            # With no password at all, OpenSSL would ask the terminal for an encrypted key's.
             settings["ssl_context"] = create_ssl_context(
-                cafile=tls.ca, certfile=tls.certificate, keyfile=tls.key
+                cafile=tls.ca, certfile=tls.certificate, keyfile=tls.key, password=""
             )
         except OSError as error:
-            raise UserError(f"cannot load the files under kafka.tls: {error}") from error
+            files = ", ".join(str(each) for each in (tls.ca, tls.certificate, tls.key) if each)
+            raise UserError(
+                f"kafka.tls: cannot load {files}: {error.strerror}; each must be a PEM file, "
+                "and the key must be the certificate's own, with no passphrase"
+            ) from error
     if sasl := kafka.sasl:
         settings["sasl_mechanism"] = sasl.mechanism
         settings["sasl_plain_username"] = sasl.username
@@ -73,11 +79,24 @@ async def patiently(doing: str) -> AsyncIterator[None]:
 async def started(client: Any) -> AsyncIterator[Any]:
     """Any aiokafka client, for the length of the block."""
     try:
-        async with patiently("connecting"):
-            await client.start()
+        await _start(client)
         yield client
     finally:
         await _close(client)
+
+
+async def _start(client: Any) -> None:
+    async with patiently("connecting"):
+        try:
+            await client.start()
+        except KafkaConnectionError as error:
+            if cause := await why_refused(_network_of(client)):
+                raise OutageError(cause) from error
+            raise
+
+
+def _network_of(client: Any) -> Any:
+    return getattr(client, "client", None) or client._client
 
 
 async def _close(client: Any) -> None:
@@ -90,7 +109,7 @@ async def _close(client: Any) -> None:
         closing.cancel()
         await asyncio.wait([closing], timeout=1)
         with suppress(KafkaError, OSError, AttributeError):
-            await (getattr(client, "client", None) or client._client).close()
+            await _network_of(client).close()
     if closing.done() and not closing.cancelled():
         closing.exception()  # The client is being dropped, whatever it has to say.
 
@@ -209,8 +228,7 @@ class Publisher:
                 if self._producer is None:
                     await self._broker.prepare()
                     self._producer = self._broker.producer()
-                    async with patiently("connecting"):
-                        await self._producer.start()
+                    await _start(self._producer)
                 await self._broker.send(self._producer, parcels)
             except BaseException:
                 await self.aclose()

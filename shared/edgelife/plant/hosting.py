@@ -1,17 +1,29 @@
 """How services reach the broker, and how they are watched."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from edgelife.plant.values import Expanded, LocalPath, Port, Secret, Section
+from edgelife.plant.values import Expanded, LocalPath, Port, Secret, Section, is_loopback
 
 
-class Tls(Section):
-    ca: LocalPath | None = None
-    """Without one, the system's authorities are trusted."""
+class Certified(Section):
+    """One end of a TLS connection. The key may be in the certificate's file."""
+
     certificate: LocalPath | None = None
     key: LocalPath | None = None
+
+    @model_validator(mode="after")
+    def _key_has_its_certificate(self) -> Self:
+        if self.key and not self.certificate:
+            raise ValueError("a key needs its certificate")
+        return self
+
+
+class Tls(Certified):
+    ca: LocalPath | None = None
+    """Without one, the system's authorities are trusted."""
 
 
 class Sasl(Section):
@@ -32,6 +44,17 @@ class Kafka(Section):
     """By default three, or as many as there are brokers."""
     tls: Tls | None = None
     sasl: Sasl | None = None
+
+    @model_validator(mode="after")
+    def _keeps_the_password_off_the_network(self) -> Self:
+        if self.sasl and self.sasl.mechanism == "PLAIN" and not self.tls:
+            for broker in map(str.strip, self.brokers.split(",")):
+                if not is_loopback(re.sub(r":\d+$", "", broker).strip("[]")):
+                    raise ValueError(
+                        f"PLAIN would send the password to {broker} in the clear; "
+                        "add `tls:`, or use SCRAM-SHA-512"
+                    )
+        return self
 
 
 class Metrics(Section):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated
 
@@ -48,6 +49,13 @@ class Secret(RootModel[str]):
             return _expand(self.root)
         except ValueError as error:
             raise UserError(f"the plant file needs a secret, but {error}") from error
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def _expand(text: str) -> str:

@@ -1,0 +1,70 @@
+"""Finds out why no broker would take a connection. aiokafka says only that none did."""
+
+import asyncio
+import os
+import ssl
+from contextlib import closing
+
+from aiokafka import AIOKafkaClient
+from aiokafka.conn import create_conn
+from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
+from aiokafka.protocol.metadata import MetadataRequest
+
+_ANSWER_MS = 5000
+
+
+async def why_refused(client: AIOKafkaClient) -> str:
+    """Connects once more to each bootstrap broker. Empty if one of them now answers."""
+    causes = await asyncio.gather(*(_knock(client, *each[:2]) for each in sorted(client.hosts)))
+    return "; ".join(causes) if all(causes) else ""
+
+
+async def _knock(client: AIOKafkaClient, host: str, port: int) -> str:
+    try:
+        connection = await create_conn(
+            host,
+            port,
+            request_timeout_ms=_ANSWER_MS,
+            security_protocol=client._security_protocol,
+            ssl_context=client._ssl_context,
+            sasl_mechanism=client._sasl_mechanism,
+            sasl_plain_username=client._sasl_plain_username,
+            sasl_plain_password=client._sasl_plain_password,
+        )
+        with closing(connection):
+            await connection.send(MetadataRequest([]))
+    except (KafkaError, OSError) as error:
+        return f"Kafka at {host}:{port} {_in_words(error, client)}"
+    return ""
+
+
+def _in_words(error: Exception, client: AIOKafkaClient) -> str:
+    match error:
+        case SaslAuthenticationFailed():
+            return (
+                f"refused the user {client._sasl_plain_username} or its password, by "
+                f"{client._sasl_mechanism}; check kafka.sasl"
+            )
+        case UnsupportedSaslMechanismError():
+            return f"does not offer {client._sasl_mechanism}; check kafka.sasl.mechanism"
+        case ssl.SSLCertVerificationError():
+            return (
+                f"has a certificate that is not trusted ({error.verify_message}); kafka.tls.ca "
+                "must have signed it, for the name in kafka.brokers"
+            )
+        case TimeoutError():
+            return "did not answer in time"
+        case KafkaError() | ssl.SSLError() | ConnectionResetError():
+            return f"hung up; {_likely_mismatch(client._security_protocol)}"
+        case OSError(errno=int(code)) if code > 0:
+            return f"cannot be reached: {os.strerror(code)}"
+    return f"cannot be reached: {error}"
+
+
+def _likely_mismatch(protocol: str) -> str:
+    """A broker gives no reason for hanging up, so this goes by what was not offered to it."""
+    wants = ["kafka.tls"]
+    if protocol.endswith("SSL"):
+        wants = ["a client certificate that it trusts (kafka.tls.certificate)", "no kafka.tls"]
+    wants.append("no kafka.sasl" if protocol.startswith("SASL") else "kafka.sasl")
+    return f"unless it is restarting, it wants {', or '.join(wants)}"
