@@ -16,7 +16,7 @@ from edgelife.host.draining import try_lock
 from edgelife.host.pipeline import Pipeline, parcels
 from edgelife.host.ports import Outputs, Parcel, Snapshot
 from edgelife.host.spool import Spool
-from edgelife.messages import Gap, Record, next_seq
+from edgelife.messages import Record, next_seq
 from edgelife.stage import SnapshotFormat
 from edgelife.topics import DEAD_LETTERS, Topic
 from edgelife_daq.overflow import Overflow
@@ -94,7 +94,6 @@ class Intake:
                     admitted[topic] += self._states[record.machine].overflow.admit(record, full)
                 elif not full:
                     admitted[topic].append(record)
-            metrics.GAPS.labels(_STAGE).inc(sum(type(each) is Gap for each in admitted[topic]))
         count_written(_STAGE, admitted)
         return admitted
 

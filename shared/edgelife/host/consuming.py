@@ -14,7 +14,7 @@ from edgelife.host import health, metrics
 from edgelife.host.pipeline import Pipeline
 from edgelife.host.ports import Batch, Checkpoint, Inlet, Lane, Outputs, Store
 from edgelife.host.progress import Progress
-from edgelife.messages import SECOND_NS, DeadLetter, Lost, Record
+from edgelife.messages import SECOND_NS, DeadLetter, Gap, Lost, Record
 from edgelife.topics import DEAD_LETTERS, EVENTS
 
 log = logging.getLogger(__name__)
@@ -165,6 +165,8 @@ class Consumer:
 def count_written(service: str, outputs: Outputs) -> None:
     for topic, records in outputs.items():
         metrics.RECORDS_WRITTEN.labels(service, topic.name).inc(len(records))
+        if Gap in topic.carries:
+            metrics.GAPS.labels(service).inc(sum(type(each) is Gap for each in records))
     if dead := outputs.get(DEAD_LETTERS):
         latest = cast(DeadLetter, dead[-1])
         metrics.DEAD_LETTERS.labels(service).inc(len(dead))
