@@ -28,6 +28,13 @@ kafka:
 dashboards: $(EVERYTHING)
 	$(BIN)/python -m deploy.grafana.generate
 
+demo-models: $(EVERYTHING)
+	$(BIN)/python -m edgelife_training.demo_models services/cli/edgelife_cli/demo_shop/plant.yaml
+
+# Uses every core unless given JOBS=1, and resumes from build/reproduce if it was stopped.
+reproduce: $(EVERYTHING)
+	$(BIN)/python -m edgelife_training.reproduce "$${EDGELIFE_DATA:?see docs/accuracy.md}" --jobs $(or $(JOBS),-1)
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 

@@ -159,7 +159,7 @@ def evaluate(
     if as_json:
         typer.echo(summary.as_json(result, late_s))
     else:
-        heading, *rows = summary.score_rows(result)
+        heading, *rows = summary.evaluation_rows(result)
         columns = (table.Column(name, justify="right" if name else "left") for name in heading)
         scores = table.Table(*columns, box=box.SIMPLE_HEAD)
         for row in rows:

@@ -17,7 +17,7 @@ from edgelife.errors import UserError
 from edgelife_training.evaluation import Evaluation
 from edgelife_training.labels import labels, true_rul_s
 from edgelife_training.models import BASELINE_MODEL
-from edgelife_training.report.summary import score_rows
+from edgelife_training.report.summary import evaluation_rows
 from edgelife_training.selection import RUNS, Ranking, rank_columns, sound_columns
 from edgelife_training.settings import Target
 from edgelife_training.streaming import LifeEstimates
@@ -58,7 +58,7 @@ def write_report(path: Path, title: str, dataset: Dataset, evaluation: Evaluatio
         title=title,
         dataset=dataset,
         evaluation=evaluation,
-        rows=score_rows(evaluation),
+        rows=evaluation_rows(evaluation),
         rul_plots=_plots(ended, limit_um, "rul"),
         wear_plots=_plots(measured, limit_um, "wear"),
         most_plots=_MOST_PLOTS,

@@ -1,6 +1,6 @@
 """An evaluation's scores as rows of text, and as JSON."""
 
-from operator import attrgetter
+from collections.abc import Mapping
 
 import msgspec
 
@@ -26,14 +26,18 @@ _MEASURES = (
 )
 
 
-def score_rows(evaluation: Evaluation) -> list[list[str]]:
-    """A heading, then a row for each measure that any model has."""
+def evaluation_rows(evaluation: Evaluation) -> list[list[str]]:
     columns = {name: result.scores for name, result in evaluation.models.items()}
     if evaluation.fixed_interval:
         columns["fixed interval"] = Scores(None, None, evaluation.fixed_interval)
+    return score_rows(columns)
+
+
+def score_rows(columns: Mapping[str, Scores]) -> list[list[str]]:
+    """A heading, then a row for each measure that any column has."""
     rows = [["", *columns]]
     for words, part, field, form in _MEASURES:
-        values = [getattr(attrgetter(part)(scores), field, None) for scores in columns.values()]
+        values = [getattr(getattr(scores, part), field, None) for scores in columns.values()]
         cells = ["" if value is None else format(value, form) for value in values]
         if any(cells):
             rows.append([words, *cells])

@@ -1,0 +1,1 @@
+"""Measures every figure in docs/accuracy.md. `make reproduce` runs it."""
