@@ -85,8 +85,9 @@ class CutDetector(Struct, array_like=True):
         if math.isnan(idle_level[0]):
             idle_level, fall = (0.0, 0.0), math.inf
             contact = in_cut and load >= FALL_TO_AIR * self.cut_load
-            if contact and not self.cut_load:
+            if contact and not self.cut_load:  # there is no entry to wait out
                 self.contact_since_ns, self.cut_load = 0, load
+                self.steadiness = Steadiness(before=load)
             elif not in_cut:
                 load = 0.0
         else:

@@ -70,12 +70,11 @@ class Framer:
             yield from self.due_marks(self._now_ns)
             run, resumed = lead.runs[0], len(lead.runs) > 1
             silent = final or self._all_silent_by(watermark_ns, run)
+            has_samples = run.index_at(self._now_ns) < run.end
+            is_over = resumed or silent or lead.lost_until_ns > max(run.end_ns, self._now_ns)
             if run.start_ns > self._now_ns + SNAP_NS:
                 yield from self._bridge(run.start_ns)
-            elif run.index_at(self._now_ns) < run.end or not (
-                resumed or silent or lead.lost_until_ns > self._now_ns
-            ):
-                is_over = resumed or silent or lead.lost_until_ns > run.end_ns
+            elif has_samples or not is_over:  # the grid goes on while the lead is merely late
                 if (frame := self._next_frame(run, is_over, ready_ns)) is None:
                     return
                 yield frame
@@ -142,7 +141,9 @@ class Framer:
         end_ns = self._timeline.next_break(min(grid_ns, run.end_ns) if is_over else grid_ns)
         if end_ns > ready_ns + SNAP_NS:
             return None
-        start_ns = run.time_of(grid_end - length) - (grid_ns - end_ns)
+        start_ns = run.time_of(grid_end - length)
+        if start_ns >= end_ns:  # a break between two windows, where the hop is the longer
+            start_ns = max(self._now_ns, end_ns - (grid_ns - start_ns))
         whole = end_ns == grid_ns and start_ns >= at.break_ns - SNAP_NS
         tally = self._timeline.tally(self._now_ns, end_ns)
         at.now_ns, at.reported = end_ns, False

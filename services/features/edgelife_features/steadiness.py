@@ -16,7 +16,8 @@ _LONGEST_STAGE_NS = 2 * SECOND_NS
 _STAGE_SHARE = 0.3
 # Shares of the load. Once a cut has settled, wear and hard spots may raise the load quickly,
 # whereas a fall is the exit.
-_SETTLING = 0.03
+_SETTLING_RISE = 0.035
+_SETTLING_FALL = 0.06
 _SETTLED_RISE = 0.3
 _SETTLED_FALL = 0.1
 
@@ -41,7 +42,7 @@ class Steadiness(Struct, array_like=True):
         if self.before is None:
             self.settling_since_ns = end_ns
             self._begin_stage(load, end_ns)
-            return abs(trend) <= _SETTLING * load + noise / 2  # the entry was abrupt
+            return abs(trend) <= _SETTLING_RISE * load + noise / 2  # the entry was abrupt
 
         before, since_ns = self.before, self.settling_since_ns
         self.stage_total += load
@@ -54,13 +55,14 @@ class Steadiness(Struct, array_like=True):
             steady = -_SETTLED_FALL * load - 3 * noise <= change <= _SETTLED_RISE * load + 3 * noise
         else:
             change = self.before - before
-            steady = is_due and -_SETTLING * load - noise <= change <= _SETTLING * load
+            steady = is_due and -_SETTLING_FALL * load - noise <= change <= _SETTLING_RISE * load
         if steady or since_ns is None:
             self.settling_since_ns = None if steady else end_ns
         return steady
 
     def _begin_stage(self, before: float, now_ns: int) -> None:
-        self.before, self.stage_from_ns, self.stage_total, self.stage_windows = before, now_ns, 0, 0
+        self.before, self.stage_from_ns = before, now_ns
+        self.stage_total, self.stage_windows = 0.0, 0
 
 
 @compiled
