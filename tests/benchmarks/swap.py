@@ -46,7 +46,7 @@ def measure(folder, brokers):
     ]
     slowest_s = max(swaps_s)
     return {
-        "name": f"model swap in force, slowest of {SWAPS} (median {statistics.median(swaps_s):.2f})",
+        "name": f"model swap, slowest of {SWAPS} (median {statistics.median(swaps_s):.2f})",
         "ours": round(slowest_s, 2),
         "peer": None,
         "unit": "s",

@@ -26,7 +26,9 @@ from edgelife_history.store import History
 MAX_BYTES = 2 * 10**9
 _ENOUGH_WITH_SIGNALS = 5
 _MOSTLY = 0.9
+_OFTEN = 0.01
 _TIMED_ROWS = 20
+_NO_WINDOWS = "without windows from new, or past the size limit"
 
 
 class Export(NamedTuple):
@@ -78,7 +80,7 @@ def export_lives(
         for edge in edges:
             cuts = _cuts(connection, edge) if size_bytes < MAX_BYTES else None
             if cuts is None:
-                left_out["without windows from new, or past the size limit"] += 1
+                left_out[_NO_WINDOWS] += 1
             elif program is not None and _share_under(program, cuts, layouts) < _MOSTLY:
                 left_out["cut under other programs"] += 1
             else:
@@ -86,7 +88,7 @@ def export_lives(
                 size_bytes += sum(map(len, cuts.data))
         timed = [edge for edge in edges if edge.cut_s]
         if program is None and len(found) < min(_ENOUGH_WITH_SIGNALS, len(timed)):
-            del left_out["without windows from new, or past the size limit"]
+            del left_out[_NO_WINDOWS]
             lives = tuple(map(_timed_life, reversed(timed)))
             return Export(Dataset(Description(columns=()), lives), left_out)
 
@@ -161,7 +163,11 @@ def _describe(
     # A replayed window's length is only the step between the rows of its data set.
     window_s = round(newest.window_s, 6) if machine and machine.live else None
     alike = [c for c in found if not window_s or isclose(c.window_s, window_s, rel_tol=0.05)]
-    used = [layouts[key] for cuts in alike for key in np.unique(cuts.layouts).tolist()]
+    keys, rows = np.unique(np.concatenate([cuts.layouts for cuts in alike]), return_counts=True)
+    used = [layouts[key] for key in keys.tolist()]
+    clipped: Counter[str] = Counter()
+    for layout, count in zip(used, rows.tolist(), strict=True):
+        clipped.update(dict.fromkeys(layout.clipped, count))
     conditions = sorted({name for layout in used for name in layout.conditions})
     features = column_names(layouts[int(newest.layouts[-1])].columns)
     channels = machine.channels if machine else {}
@@ -170,7 +176,9 @@ def _describe(
         conditions=tuple(conditions),
         window_s=window_s,
         rates_hz={name: each.rate_hz for name, each in channels.items() if each.rate_hz},
-        clipped=tuple(sorted({name for layout in used for name in layout.clipped})),
+        clipped=tuple(
+            sorted(name for name, count in clipped.items() if count > _OFTEN * rows.sum())
+        ),
         pass_shape=machine.passes.shape if machine and machine.passes else None,
     )
     return about, alike

@@ -95,6 +95,17 @@ def test_the_report_says_so_when_the_fixed_interval_wins(tmp_path):
     assert [float(row[name]) for name in figures] == [0.8, 0.5, 1000]
 
 
+def test_the_report_warns_when_only_the_alarm_says_that_edges_were_worn(tmp_path):
+    shop = Shop(tmp_path)
+    shop.past.change("first")
+    for windows in range(4, 12):
+        shop.past.cut(windows, each_s=100)
+        shop.past.alarm()
+        shop.past.cut(1)
+        shop.past.change(f"edge{windows}", "worn")
+    assert "8 of 8 unchecked" in shop.report("--to", "2026-03-02").stdout
+
+
 def test_a_report_replaces_an_earlier_one_and_nothing_else(tmp_path):
     shop = Shop(tmp_path)
     for _ in range(2):

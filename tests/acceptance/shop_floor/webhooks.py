@@ -3,6 +3,8 @@
 import os
 from contextlib import closing
 
+import pytest
+
 from edgelife_history import outbox
 from edgelife_history.store import History
 from tests.support.command_line import edgelife
@@ -11,6 +13,12 @@ from tests.support.plants import until
 from tests.support.receiver import SECRET, Receiver
 
 
+@pytest.mark.parametrize(
+    ("on_kafka", "history_settings"),
+    [(False, "sqlite"), (True, "postgresql")],
+    ids=["one_process_sqlite", "kafka_postgresql"],
+    indirect=True,
+)
 def test_each_event_arrives_under_one_id_though_receiver_and_history_were_down(
     make_shop, on_kafka, history_settings
 ):

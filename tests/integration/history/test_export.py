@@ -55,6 +55,16 @@ def test_only_an_edge_that_could_cut_no_more_is_a_failure(history, plant, past):
     assert [life.failed for life in lives] == [failed for *_, failed in endings]
 
 
+def test_an_edge_that_cut_on_from_nearly_worn_out_did_not_outlast_the_limit(history, plant, past):
+    for edge_id, wear_um in {"nearly": 230, "half": 125}.items():
+        past.change(edge_id, "scheduled")
+        past.cut(20)
+        past.inspect(wear_um)
+        past.cut(30)
+    lives = exported(history, plant, past).dataset.lives
+    assert [life.end_s(250) for life in lives] == [22, None]
+
+
 def test_a_program_selects_the_lives_that_were_cut_under_it(history, plant, past):
     for edge_id, programs in {"a": "AA", "mixed": "AB", "b": "BB"}.items():
         past.change(edge_id)

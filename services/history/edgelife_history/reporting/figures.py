@@ -18,6 +18,7 @@ from edgelife_history.schema import EDGES, ESTIMATES
 from edgelife_history.store import History
 
 REASONS: tuple[ChangeReason, ...] = get_args(ChangeReason)
+_SOON = 0.85
 _FAR_OFF_S = 10 * 365 * 86_400
 
 
@@ -33,6 +34,9 @@ class TypeFigures(NamedTuple):
     median_cut_s: float | None
     judged: int
     """The lives whose end is known, on which the rest is based."""
+    unchecked: int
+    """Of those, the ones that were called worn soon after the alarm, and never measured. The alarm
+    may be why, and then they prove nothing of it."""
     life_used: float | None
     back_test: BackTest | None
 
@@ -75,7 +79,11 @@ def gather(
         changed=pl.col("ended_ns").cast(pl.Datetime("ns", "UTC")).dt.convert_time_zone(zone.key),
         life_used=pl.when(pl.col("life_s") > 0).then(pl.col("cut_s") / pl.col("life_s")),
     )
-    groups = changes.select("type", "reason", "known_age", "cut_s", "life_s", "advised_s")
+    prompted = (pl.col("reason") == "worn") & (pl.col("advised_s") >= _SOON * pl.col("cut_s"))
+    groups = changes.select(
+        *("type", "reason", "known_age", "cut_s", "life_s", "advised_s"),
+        unchecked=prompted & pl.col("wears_um").is_null(),
+    )
     types = [_type_figures(each, overrun_cost) for each in groups.partition_by("type")]
     types.sort(key=lambda each: (-sum(each.changes.values()), each.type))
     used = _life_used(changes.filter(pl.col("life_s") > 0))
@@ -121,6 +129,7 @@ def _type_figures(changes: pl.DataFrame, overrun_cost: float) -> TypeFigures:
         {reason: counts.get(reason, 0) for reason in REASONS},
         cast(float | None, changes["cut_s"].filter(changes["known_age"]).median()),
         len(judged),
+        int(judged["unchecked"].sum()),
         _life_used(judged),
         back_test(life_s, cut_s, advised_s, overrun_cost) if representative else None,
     )

@@ -14,7 +14,7 @@ _DUE = (
     *("rul_s", "rul_low_s", "rul_high_s", "parts", "method"),
 )
 _TYPES = (
-    *("type", *REASONS, "median_cut_s", "judged", "life_used"),
+    *("type", *REASONS, "median_cut_s", "judged", "unchecked", "life_used"),
     *("edgelife_life_used", "edgelife_overruns", "edgelife_cost_per_hour"),
     *("fixed_life_used", "fixed_overruns", "fixed_cost_per_hour"),
     *("fixed_interval_s", "saving", "winner"),
@@ -60,5 +60,5 @@ def _types(report: Report) -> pl.DataFrame:
 def _type_row(figures: TypeFigures) -> tuple[object, ...]:
     test = figures.back_test
     tested = (*test.advice, *test.fixed, *test[2:]) if test else (*[None] * 8, "too little known")
-    lives = figures.median_cut_s, figures.judged, figures.life_used
+    lives = figures.median_cut_s, figures.judged, figures.unchecked, figures.life_used
     return figures.type, *figures.changes.values(), *lives, *tested
