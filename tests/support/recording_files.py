@@ -55,11 +55,13 @@ def parquet(path, samples):
     frame.write_parquet(path, row_group_size=700)
 
 
-def tdms(path, segments):
+def tdms(path, segments, group="g"):
     """Each segment maps a channel's name to its samples and properties."""
     with TdmsWriter(path) as writer:
         for channels in segments:
-            writer.write_segment([ChannelObject("g", name, *own) for name, own in channels.items()])
+            writer.write_segment(
+                [ChannelObject(group, name, *own) for name, own in channels.items()]
+            )
 
 
 def tdms_by_hand(path, samples, *, order="<", interleaved=False, chunks=1):

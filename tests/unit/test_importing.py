@@ -14,6 +14,7 @@ from edgelife_training.importing.phm2010 import import_phm2010
 from edgelife_training.importing.recordings import import_recordings
 from edgelife_training.importing.table import import_table
 from tests.support.command_line import edgelife
+from tests.support.recording_files import tdms
 
 SHEET = """edge,minutes [min],force,feed,note,VB (mm),broke
 A,1,100,0.2,fine,0.05,no
@@ -242,6 +243,13 @@ def test_a_slip_in_an_index_is_named(indexed, tmp_path, index, message):
     record_cut(tmp_path / "faster.csv", 100, rate_hz=1000)
     with pytest.raises(UserError, match=message):
         indexed(index)
+
+
+def test_a_groups_name_and_a_sample_counter_are_no_part_of_a_data_set(indexed, tmp_path):
+    for run in ("7", "8"):
+        force = np.random.default_rng(0).normal(100, 3, 3000)
+        tdms(tmp_path / f"{run}.tdms", [{"n": (np.arange(3000),), "Fx": (force,)}], f"Run {run}")
+    assert indexed("file,life\n7.tdms,A\n8.tdms,A", rate_hz=500).about.rates_hz == {"Fx": 500}
 
 
 def test_recordings_are_measured_as_the_plants_machine_would(indexed, tmp_path):

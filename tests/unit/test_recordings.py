@@ -147,6 +147,13 @@ def test_a_comma_that_could_separate_thousands_is_refused(typed):
         open_recording(typed("a;b\n1,234;7\n2,345;8\n"), 100)
 
 
+def test_channels_take_the_names_that_the_machine_gives_them(tmp_path):
+    files.tdms(tmp_path / "run.tdms", [dict.fromkeys(["FX", "Fy", "Dev1/ai0"], (SAMPLES[0],))])
+    opened = open_recording(tmp_path / "run.tdms", 100)
+    opened.name_as(["Fx", "g/Fy"])
+    assert next(opened.chunks()).channels == ("Fx", "g/Fy", "Dev1/ai0")
+
+
 def test_blocks_of_several_rates_come_in_time_order_behind_their_watermarks(tmp_path):
     fast, slow = np.arange(900_000, dtype="f4"), np.arange(90, dtype="i2")
     scaled = {"NI_Number_Of_Scales": 1, "NI_Scale[0]_Scale_Type": "Linear", "wf_increment": 0.1}

@@ -84,7 +84,9 @@ def replay(
             from edgelife_features.recording import starts_in_cut
 
             opening = partial(starts_in_cut, plant.machines[name])
-            playback = playing.of_recording(source, name, rate, opening, paced=bool(speed))
+            playback = playing.of_recording(
+                source, name, plant.machines[name], rate, opening, paced=bool(speed)
+            )
         asyncio.run(main(plant, playback))
 
 

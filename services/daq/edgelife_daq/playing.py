@@ -86,6 +86,7 @@ def of_dataset(
 def of_recording(
     path: Path,
     name: str,
+    machine: Machine,
     rate_hz: float | None,
     starts_in_cut: Callable[[Iterable[Record]], bool],
     *,
@@ -96,6 +97,7 @@ def of_recording(
     from edgelife_daq.recordings.blocks import recording_records
 
     recording = open_recording(path, rate_hz)
+    recording.name_as(machine.channels)
     duration_s = max(each.samples / (each.rate_hz or math.inf) for each in recording.channels)
     in_cut = starts_in_cut(recording_records(recording, name, 0))
 

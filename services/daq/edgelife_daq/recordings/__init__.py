@@ -36,7 +36,7 @@ def open_recording(path: Path | str, rate_hz: float | None = None) -> Recording:
         if not path.stat().st_size:
             raise UserError(f"{path} is empty; export or copy it again")
         contents: Contents = module.read(path)
-        recording = Recording(path, contents.groups, rate_hz)
+        recording = Recording(path, contents, rate_hz)
     if contents.cut_off:
         log.warning(CUT_OFF, path)
     if contents.left_out:

@@ -1,8 +1,8 @@
 """What a format's module finds in a file, before any rate is settled."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -33,6 +33,8 @@ class Contents:
     groups: Sequence[Group]
     cut_off: bool = False
     left_out: Sequence[str] = ()
+    bare_names: Mapping[str, str] = field(default_factory=dict)
+    """For a channel whose name begins with its group's, the rest."""
 
 
 @dataclass(frozen=True)

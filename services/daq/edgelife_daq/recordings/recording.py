@@ -3,10 +3,9 @@
 import heapq
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from edgelife.errors import UserError
 from edgelife.messages.signals import BLOCK_BYTES, MAX_CHANNELS, MAX_RATE_HZ
 from edgelife_daq.recordings.clock import differs, find_clock, first_jump
-from edgelife_daq.recordings.contents import Group, Piece
+from edgelife_daq.recordings.contents import Contents, Group, Piece
 
 log = logging.getLogger(__name__)
 
@@ -69,8 +68,8 @@ def refusing_damage(path: Path) -> Iterator[None]:
 class Recording:
     """Holds no file open, and can be read any number of times. Reading raises `UserError`."""
 
-    def __init__(self, path: Path, groups: Sequence[Group], given_hz: float | None) -> None:
-        self.path = path
+    def __init__(self, path: Path, contents: Contents, given_hz: float | None) -> None:
+        self.path, self._bare_names, groups = path, contents.bare_names, contents.groups
         if (count := sum(len(group.names) for group in groups)) > MAX_CHANNELS + 1:
             raise UserError(
                 f"{path} has {count} channels, and the limit is {MAX_CHANNELS}; "
@@ -82,7 +81,6 @@ class Recording:
         if not self._tasks:
             raise UserError(f"{path} holds no samples of any signal; export it again")
         self._settle_rates(given_hz)
-        self.names = tuple(name for task in self._tasks for name in task.names)
         for name, count in Counter(self.names).items():
             if count > 1 or len(name) > _MAX_NAME:
                 raise UserError(
@@ -90,7 +88,27 @@ class Recording:
                     f"{_MAX_NAME} characters; rename that channel"
                 )
 
-    @cached_property
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for task in self._tasks for name in task.names)
+
+    def name_as(self, listed: Collection[str]) -> None:
+        """Names the channels as a machine that lists these does: `Run 7/FX` becomes its `Fx`.
+
+        If it lists none, a group's name is just dropped, since it often differs between files.
+        """
+        bare = {name: self._bare_names.get(name, name) for name in self.names}
+        uses = Counter(name.casefold() for name in bare.values())
+        spelling = {name.casefold(): name for name in listed}
+        renamed = {
+            name: spelling.get(short.casefold(), short)
+            for name, short in bare.items()
+            if short and name not in listed and uses[short.casefold()] == 1
+        }
+        for task in self._tasks:
+            task.names = tuple(renamed.get(name, name) for name in task.names)
+
+    @property
     def channels(self) -> list[Channel]:
         """Of a text file, the samples are counted by reading it all."""
         with refusing_damage(self.path):

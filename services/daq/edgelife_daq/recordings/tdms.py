@@ -54,7 +54,7 @@ def read(path: Path) -> Contents:
                 own[key] = MappedValues(lambda: path.open("rb")), place.scaler
             _add_runs(own[key][0], segment, place)
 
-    signals, left_out = [], []
+    signals, left_out, bare_names = [], [], {}
     for group in tdms.groups():
         for channel in group.channels():
             name, properties = f"{group.name}/{channel.name}", channel.properties
@@ -70,9 +70,10 @@ def read(path: Path) -> Contents:
             values = partial(_scaled, streams[channel.path], scaling)
             samples = min(len(raw) for raw, _ in streams[channel.path].values())
             signals.append(Signal(name, unit, rate_hz, samples, values))
+            bare_names[name] = channel.name
     ends_early = bool(segments) and segments[-1].next_segment_pos < path.stat().st_size
     cut_off = tdms.file_status.incomplete_final_segment or ends_early
-    return Contents(grouped(signals), cut_off, left_out)
+    return Contents(grouped(signals), cut_off, left_out, bare_names)
 
 
 def _places(segment: Any) -> Iterator[_Place]:

@@ -62,6 +62,7 @@ def measure_cuts(
     lives = defaultdict(list)
     for cut in track(cuts):
         recording = cut.open()
+        recording.name_as(machine.channels)
         _check_channels(recording, machine, rates_hz)
         lives[cut.life].append(_measure(cut, recording, machine))
     windows = [window for own in lives.values() for each in own for window in each.windows]
@@ -90,13 +91,14 @@ def measure_cuts(
 
 def _check_channels(recording: Recording, machine: Machine, rates_hz: dict[str, float]) -> None:
     """Notes the first recording's rates: features at another rate would not compare."""
+    own_hz = recording.rates_hz
     for name in machine.channels:
-        if name not in recording.names:
+        if name not in own_hz:
             raise UserError(
-                f'{recording.path} has no channel "{name}", only {", ".join(recording.names)}; '
+                f'{recording.path} has no channel "{name}", only {", ".join(own_hz)}; '
                 "every recording needs the same channels, under the same names"
             )
-        rate_hz = recording.rates_hz[name]
+        rate_hz = own_hz[name]
         if abs(rate_hz / rates_hz.setdefault(name, rate_hz) - 1) > 0.05:
             raise UserError(
                 f'{recording.path} has "{name}" at {rate_hz:g} Hz, but the first recording has '
@@ -105,7 +107,8 @@ def _check_channels(recording: Recording, machine: Machine, rates_hz: dict[str, 
 
 
 def _measure(cut: RecordedCut, recording: Recording, machine: Machine) -> _Measured:
-    measured, faults = _Measured(cut), {}
+    measured = _Measured(cut)
+    faults: dict[tuple[str, str], None] = {}  # a set that keeps its order
     for record in cut_recording(machine, partial(recording_records, recording, "import", 0)):
         if isinstance(record, Pass):
             measured.passes.append(record)
@@ -133,7 +136,8 @@ def _measure(cut: RecordedCut, recording: Recording, machine: Machine) -> _Measu
 
 def _life(name: str, cuts: Sequence[_Measured], conditions: Sequence[str]) -> Life:
     ages_s: list[float] = []
-    rows, readings, measured_rows, waveforms = [], [], [], {}
+    rows: list[Floats] = []
+    readings, measured_rows, waveforms = [], [], {}
     end_s = 0.0
     for each in cuts:
         first_row = len(rows)

@@ -14,7 +14,7 @@ from edgelife.errors import UserError
 from edgelife.plant import Machine
 from edgelife.tables import read_table
 from edgelife_daq.recordings import Recording, refusing_damage
-from edgelife_daq.recordings.contents import Group
+from edgelife_daq.recordings.contents import Contents, Group
 from edgelife_training.importing.cuts import RecordedCut, Track, measure_cuts
 
 CREDIT = "A. Agogino and K. Goebel, BEST Lab, UC Berkeley; NASA Prognostics Data Repository"
@@ -92,4 +92,4 @@ def _as_cut(path: Path, run: Mapping[str, Any]) -> RecordedCut:
 def _as_recording(path: Path, signals: Mapping[str, NDArray[Any]]) -> Recording:
     names, piece = list(signals), list(signals.values())
     group = Group(names, ["V"] * len(names), RATE_HZ, len(piece[0]), lambda _: iter([piece]))
-    return Recording(path, [group], None)
+    return Recording(path, Contents([group]), None)

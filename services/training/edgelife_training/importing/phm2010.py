@@ -14,6 +14,7 @@ from edgelife.errors import UserError
 from edgelife.plant import Machine
 from edgelife.tables import Table, read_table
 from edgelife_daq.recordings import Recording, delimited, refusing_damage
+from edgelife_daq.recordings.contents import Contents
 from edgelife_training.importing import labels
 from edgelife_training.importing.cuts import RecordedCut, Track, measure_cuts
 from edgelife_training.importing.labels import Floats
@@ -76,7 +77,7 @@ def _open_cut(path: Path) -> Recording:
         (group,) = delimited.read(path).groups
         if len(group.names) != len(KINDS):
             raise UserError(f"{path} has {len(group.names)} columns, not 7; copy it again")
-        return Recording(path, [replace(group, names=list(KINDS))], RATE_HZ)
+        return Recording(path, Contents([replace(group, names=list(KINDS))]), RATE_HZ)
 
 
 def _worst_flute_um(path: Path) -> dict[int, float]:

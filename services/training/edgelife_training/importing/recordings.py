@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from edgelife.errors import UserError
 from edgelife.plant import Machine
 from edgelife.plant.signals import Channel, Passes
 from edgelife.tables import Table, read_table
-from edgelife_daq.recordings import open_recording
+from edgelife_daq.recordings import Recording, open_recording
 from edgelife_training.importing import labels
 from edgelife_training.importing.cuts import RecordedCut, Track, measure_cuts
 from edgelife_training.importing.labels import Floats, Rows
@@ -33,7 +34,7 @@ def import_recordings(
 ) -> Dataset:
     """Without a `machine`, all channels are used, and passes are kept. Raises UserError."""
     cuts = _read_index(read_table(index), rate_hz, ignore)
-    names = cuts[0].open().names
+    names = _signals(cuts[0].open())
     if machine is None:
         machine = Machine.model_validate({}).model_copy(
             update={"passes": Passes.model_construct(channels=names)}
@@ -43,6 +44,20 @@ def import_recordings(
         "window_s": window_s or machine.window_s,
     }
     return measure_cuts(cuts, machine.model_copy(update=changes), track)
+
+
+def _signals(recording: Recording) -> tuple[str, ...]:
+    """Its channels, without those that only number the samples."""
+    recording.name_as(())
+    counters = {
+        name
+        for chunk in islice(recording.chunks(), len(recording.tasks))
+        for name, steps in zip(chunk.channels, np.diff(chunk.samples), strict=True)
+        if len(steps) > 1 and 0 < steps.min() == steps.max()
+    }
+    if counters:
+        log.info("left out, since they only count samples: %s", ", ".join(sorted(counters)))
+    return tuple(name for name in recording.names if name not in counters) or recording.names
 
 
 def _read_index(table: Table, rate_hz: float | None, ignore: Sequence[str]) -> list[RecordedCut]:
