@@ -95,7 +95,7 @@ def _answer(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
     if path == "/healthz":
         failing = [name for name, (at_s, _) in beats.items() if time.monotonic() > at_s + _STUCK_S]
     elif path == "/readyz":
-        failing = [name for name, (_, ready) in beats.items() if not ready]
+        failing = [name for name, (_, ready) in beats.items() if not ready] if beats else ["start"]
     else:
         start("404 Not Found", [])
         return []
