@@ -98,7 +98,8 @@ def served(plant, archive=None):
     port = free_port()
     plant = plant.model_copy(update={"board": plant.board.model_copy(update={"port": port})})
     loop = asyncio.new_event_loop()
-    board = ServedBoard(PlantView(plant), f"http://127.0.0.1:{port}", loop)
+    scheme = "https" if plant.board.certificate else "http"
+    board = ServedBoard(PlantView(plant), f"{scheme}://127.0.0.1:{port}", loop)
     serving = loop.create_task(serve(plant, board.view, board.send, archive or AbsentArchive()))
 
     def run():

@@ -6,12 +6,13 @@ partition from its start, waits for no rebalance after a crash, and leaves nothi
 
 import asyncio
 import logging
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import partial
 from typing import cast
 
 import faust
 from faust.app.base import BootStrategy
+from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread, Consumer
 from faust.types import Message
 
 from edgelife import wire
@@ -51,6 +52,17 @@ class _StatusApp(faust.App):
         """Faust would make folders for tables here, and this app has none."""
 
 
+class _Consumer(Consumer):
+    class _Thread(AIOKafkaConsumerThread):
+        async def on_thread_stop(self) -> None:
+            """Stopped while the broker is away, aiokafka lets a cancellation of its own escape."""
+            with suppress(asyncio.CancelledError):
+                await super().on_thread_stop()
+
+    def _new_consumer_thread(self) -> AIOKafkaConsumerThread:
+        return self._Thread(self, loop=self.loop, beacon=self.beacon)
+
+
 def _build_app(broker: Broker) -> faust.App:
     settings = broker.settings
     credentials = None
@@ -61,7 +73,7 @@ def _build_app(broker: Broker) -> faust.App:
             mechanism=settings["sasl_mechanism"],
             ssl_context=settings.get("ssl_context"),
         )
-    return _StatusApp(
+    app = _StatusApp(
         f"edgelife.{broker.plant.name}.{SERVICE}",
         broker=[f"kafka://{each.strip()}" for each in settings["bootstrap_servers"].split(",")],
         broker_client_id=settings["client_id"],
@@ -77,6 +89,8 @@ def _build_app(broker: Broker) -> faust.App:
         web_enabled=False,
         loop=asyncio.get_running_loop(),
     )
+    app.transport.Consumer = _Consumer  # type: ignore[misc]
+    return app
 
 
 async def _run_app(broker: Broker, view: PlantView) -> None:

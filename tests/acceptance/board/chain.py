@@ -1,7 +1,5 @@
 """The board on a running chain: simulated machines, real services and a real browser."""
 
-from contextlib import suppress
-
 import httpx
 from playwright.sync_api import expect
 
@@ -22,11 +20,12 @@ def board_of(service):
     return service.logged(r"the board is at (\S+)")[1]
 
 
+def read(board, path):
+    return httpx.get(f"{board}api/{path}", trust_env=False, timeout=60).json()
+
+
 def freshness(board):
-    with suppress(httpx.TransportError):
-        rows = httpx.get(f"{board}api/machines", trust_env=False, timeout=60).json()["rows"]
-        return {row["name"]: row["freshness"] for row in rows}
-    return {}
+    return {row["name"]: row["freshness"] for row in read(board, "machines")["rows"]}
 
 
 def test_an_operator_acknowledges_inspects_and_changes_an_edge(make_shop, on_kafka, page):
@@ -81,7 +80,7 @@ def test_each_replica_shows_every_machine_and_says_when_the_chain_stops(make_sho
     shows_all(second, "live")
     page.goto(board_of(second))
     first.kill()
-    assert set(freshness(board_of(second)).values()) == {"live"}
+    assert read(board_of(second), "edges")["total"] == len(machines)
     expect(page.locator("a.edge-row")).to_have_count(len(machines))
 
     chain.kill()

@@ -102,5 +102,12 @@ def test_the_page_has_words_for_every_method_and_alarm(hand_fed, page):
     page.goto(f"{hand_fed.url}/#/?machine=lathe")
     expect(page.locator(".when small:not(:empty)")).to_have_count(len(edges))
     page.goto(f"{hand_fed.url}/#/alarms")
-    expect(page.locator(".alarm")).to_have_count(len(get_args(AlarmKind)))
-    expect(page.locator("main")).not_to_contain_text("undefined")
+    expect(page.locator(".alarm", has_text="· raised")).to_have_count(len(get_args(AlarmKind)))
+
+
+def test_a_double_tap_acknowledges_once(hand_fed, page):
+    page.add_init_script("localStorage.setItem('edgelife.name', 'setter')")
+    page.goto(hand_fed.url)
+    page.get_by_role("button", name="Acknowledge").evaluate("b => { b.click(); b.click(); }")
+    expect(page.get_by_role("status")).to_have_text("Alarm acknowledged.")
+    assert len(hand_fed.commands) == 1

@@ -14,12 +14,11 @@ const KINDS = {
   machine_silent: "Machine silent",
 };
 
-export const isWaiting = ({ state }) => state === "unacknowledged" || state === "returned";
-
 export function alarmRow(alarm, plant) {
   const { machine, tool } = alarm;
   const href = tool ? link("edge", { machine, tool }) : link("machines", { search: machine });
-  const asking = isWaiting(alarm) && plant.role === "operator";
+  const facts = [KINDS[alarm.kind], `raised ${clockTime(alarm.raised)}`, fate(alarm)];
+  const asking = ["unacknowledged", "returned"].includes(alarm.state) && plant.role === "operator";
   return html(
     `div.alarm.${alarm.condition}.${alarm.state}`,
     icon(alarm.condition),
@@ -27,7 +26,7 @@ export function alarmRow(alarm, plant) {
       "a",
       { href },
       html("strong", alarm.message),
-      html("small", `${KINDS[alarm.kind]} · raised ${clockTime(alarm.raised)} · ${fate(alarm)}`),
+      html("small", facts.filter(Boolean).join(" · ")),
     ),
     asking &&
       html(
@@ -46,5 +45,5 @@ export function alarmRow(alarm, plant) {
 function fate({ state, by, handled, shelved_until }) {
   if (state === "acknowledged") return `acknowledged by ${by} at ${clockTime(handled)}`;
   if (state === "shelved") return `shelved by ${by} until ${clockTime(shelved_until)}`;
-  return state === "returned" ? "back to normal" : "not acknowledged";
+  return state === "returned" && "back to normal";
 }

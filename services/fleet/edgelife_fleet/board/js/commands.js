@@ -7,6 +7,7 @@ import { html } from "./dom.js";
 import { REASONS, sentence } from "./words.js";
 
 const MOST_FLUTES = 64;
+const DOUBLE_TAP_MS = 700;
 const MINUTES_AGO = { min: 0, max: 1440, step: 1, type: "number", inputmode: "numeric", value: 0 };
 
 export function newEdge({ machine, tool }, plant) {
@@ -98,8 +99,13 @@ export function shelve(alarm, plant) {
   });
 }
 
-/** One tap, once the board knows who is tapping. Acknowledging twice changes nothing. */
+let tappedMs = -Infinity;
+
+/** One tap, once the board knows who is tapping. */
 export function acknowledge(alarm, plant) {
+  // The second of a double tap could land on the next alarm, which moves up into the same place.
+  if (performance.now() - tappedMs < DOUBLE_TAP_MS) return;
+  tappedMs = performance.now();
   const done = "Alarm acknowledged.";
   const order = () => ({ alarm: alarm.id });
   if (session.name || plant.caller) {

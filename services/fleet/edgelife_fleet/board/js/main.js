@@ -13,12 +13,13 @@ import { empty } from "./pieces.js";
 import { sentence } from "./words.js";
 
 const REFRESH_MS = 1500;
+const LONGEST_HOLD_MS = 2000;
 const PAGES = new Map(Object.entries({ "": edges, edge, machines, alarms, api }));
 
 let latest = {};
 let turn = 0;
 let timer;
-let pressed = false;
+let heldUntilMs = 0;
 
 async function refresh() {
   clearTimeout(timer);
@@ -41,7 +42,7 @@ async function refresh() {
 
 /** Nothing moves while a finger is down, or the tap could land on another machine's button. */
 function paint() {
-  if (pressed) return;
+  if (performance.now() < heldUntilMs) return void setTimeout(paint, 100);
   const { name, plant, cutOff } = latest;
   const state = plant || cutOff ? health(plant, cutOff) : {};
   document.body.classList.toggle("frozen", Boolean(state.frozen));
@@ -71,8 +72,6 @@ addEventListener("hashchange", () => {
 addEventListener("changed", refresh);
 addEventListener("recalled", paint);
 document.addEventListener("visibilitychange", refresh);
-addEventListener("pointerdown", () => (pressed = true));
-for (const release of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
-  addEventListener(release, () => (pressed = false));
-}
+addEventListener("pointerdown", () => (heldUntilMs = performance.now() + LONGEST_HOLD_MS));
+addEventListener("click", () => (heldUntilMs = 0));
 refresh();

@@ -41,7 +41,7 @@ export function render({ edge, alarms }, values, plant) {
       "div.pair",
       curves(curve, inUse ? edge : null),
       pieces.card(
-        "Lives of this tool",
+        "Lives",
         undoButton(lives, machine, plant),
         pastLives(lives, machine, edge, shownId),
       ),

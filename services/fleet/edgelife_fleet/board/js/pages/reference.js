@@ -29,7 +29,10 @@ function entry(method, path, route, { schemas }) {
   return html(
     "div.route",
     html("code", html("strong", method.toUpperCase()), ` ${path}`),
-    html("p", route.description),
+    html(
+      "p",
+      route.description.split("`").map((text, at) => (at % 2 ? html("code", text) : text)),
+    ),
     inputs.map(({ name, schema, required }) =>
       html(
         "small",
