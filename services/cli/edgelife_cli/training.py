@@ -11,6 +11,7 @@ import typer
 
 from edgelife import units
 from edgelife.errors import UserError
+from edgelife_cli.options import parsed
 
 if TYPE_CHECKING:
     from edgelife_training.settings import Settings
@@ -68,7 +69,7 @@ def train(
     from edgelife.inputs import RowInputs
     from edgelife_training.models import train_model
 
-    limit_um = _quantity("--limit", units.wear_um, limit)
+    limit_um = _positive("--limit", units.wear_um, limit)
     settings = _settings([model], features, target, loss, seed, paper, grid)
     BUNDLE.check_target(out)
     dataset = load_dataset(dataset_path)
@@ -142,8 +143,8 @@ def evaluate(
     from edgelife_training import evaluation
     from edgelife_training.report import page, summary
 
-    limit_um = _quantity("--limit", units.wear_um, limit)
-    late_s = _quantity("--late", units.duration_s, late) if late else None
+    limit_um = _positive("--limit", units.wear_um, limit)
+    late_s = _positive("--late", units.duration_s, late) if late else None
     models = models or ["auto"]
     settings = _settings(models, features, target, loss, seed, paper, grid)
     dataset = load_dataset(dataset_path)
@@ -169,13 +170,10 @@ def evaluate(
     typer.echo(f"wrote {report}", err=True)
 
 
-def _quantity(option: str, read: Callable[[str], float], text: str) -> float:
-    try:
-        if (value := read(text)) > 0:
-            return value
-    except ValueError as error:
-        raise UserError(f"{option}: {error}") from None
-    raise UserError(f"{option} must be more than zero")
+def _positive(option: str, read: Callable[[str], float], text: str) -> float:
+    if (value := parsed(option, read, text)) <= 0:
+        raise UserError(f"{option} must be more than zero")
+    return value
 
 
 def _settings(

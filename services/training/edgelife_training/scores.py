@@ -43,6 +43,8 @@ class WearScores(Struct, frozen=True):
     mae_um: float
     rmse_um: float
     mape: float | None
+    fraction_rmse: float
+    """Of the remaining-wear fraction, which is (limit - wear) / limit."""
 
 
 class ChangeScores(Struct, frozen=True):
@@ -72,7 +74,7 @@ def score_estimates(
     """Late life is the last `late_s` seconds, or else the last `LATE_SHARE` of each life."""
     return Scores(
         _rul_scores(estimates, limit_um, late_s),
-        _wear_scores(estimates),
+        _wear_scores(estimates, limit_um),
         change_scores([(each.life, each.change_now_s) for each in estimates], limit_um),
     )
 
@@ -139,7 +141,7 @@ def _horizon_s(
     return float(truth_s[stays_within].max(initial=0))
 
 
-def _wear_scores(estimates: Sequence[LifeEstimates]) -> WearScores | None:
+def _wear_scores(estimates: Sequence[LifeEstimates], limit_um: float) -> WearScores | None:
     pairs = [
         np.array([each.life.wear_um, each.wear_um])[:, each.life.measured] for each in estimates
     ]
@@ -149,7 +151,8 @@ def _wear_scores(estimates: Sequence[LifeEstimates]) -> WearScores | None:
         return None
     errors_um, worn = np.abs(guess_um - truth_um), truth_um > 0
     mape = _mean(errors_um[worn] / truth_um[worn])
-    return WearScores(len(truth_um), float(errors_um.mean()), _rms(errors_um), mape)
+    rmse_um = _rms(errors_um)
+    return WearScores(len(truth_um), float(errors_um.mean()), rmse_um, mape, rmse_um / limit_um)
 
 
 def _rms(errors: NDArray[np.float64]) -> float:

@@ -21,6 +21,7 @@ _MEASURES = (
     ("Wear, MAE (µm)", "wear", "mae_um", ".1f"),
     ("Wear, RMSE (µm)", "wear", "rmse_um", ".1f"),
     ("Wear, MAPE", "wear", "mape", ".0%"),
+    ("Remaining-wear fraction, RMSE", "wear", "fraction_rmse", ".2f"),
     ("Life used at the change", "change_now", "life_used", ".0%"),
     ("Edges run past the limit", "change_now", "overruns", "d"),
 )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
+from statistics import median
 
 import msgspec
 from joblib import Parallel, delayed
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from rich.console import Console
 from rich.progress import track
 
-from edgelife.bundle import Bundle, load_bundle, save_bundle
+from edgelife.bundle import Bundle, Manifest, load_bundle, save_bundle
 from edgelife.dataset import Dataset
 from edgelife_training.evaluation import Split
 from edgelife_training.models import BASELINE_MODEL, train_model
@@ -31,13 +32,12 @@ class Entrant:
 class Trial:
     """One entrant on one split."""
 
-    bundle: Bundle
-    """Without its graph."""
+    manifest: Manifest
     estimates: list[LifeEstimates]
 
     @property
     def cpu_s(self) -> float:
-        return float(self.bundle.manifest.settings["cpu_s"])
+        return float(self.manifest.settings["cpu_s"])
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Bench:
     ) -> dict[str, Trial]:
         bundles = {name: self._fit(it, split.training, limit_um) for name, it in entrants.items()}
         return {
-            name: Trial(Bundle(bundle.manifest), stream(bundle, split.held_out))
+            name: Trial(bundle.manifest, stream(bundle, split.held_out))
             for name, bundle in bundles.items()
         }
 
@@ -80,6 +80,10 @@ class Bench:
             manifest = replace(bundle.manifest, settings=noted)
             save_bundle(Bundle(manifest, bundle.graph, bundle.sample), path)
         return load_bundle(path)
+
+
+def median_cpu_s(trials: Sequence[Trial]) -> str:
+    return f"{median(trial.cpu_s for trial in trials):.1f}"
 
 
 def pooled(trials: Sequence[Trial]) -> list[LifeEstimates]:

@@ -9,10 +9,9 @@ from edgelife.dataset import Dataset
 from edgelife.inputs import RowInputs
 from edgelife_training.evaluation import Split, hold_out, splits
 from edgelife_training.importing.vicomtech import import_vicomtech
-from edgelife_training.labels import deal
 from edgelife_training.report.summary import score_rows
 from edgelife_training.reproduce.page import Table
-from edgelife_training.reproduce.trials import Bench, Entrant, Trial, pooled
+from edgelife_training.reproduce.trials import Bench, Entrant, Trial, median_cpu_s, pooled
 from edgelife_training.scores import score_estimates
 from edgelife_training.selection import rank_columns, sound_columns
 from edgelife_training.settings import Settings
@@ -38,8 +37,9 @@ def tables(bench: Bench) -> Iterator[tuple[str, Table]]:
     worn = everything.with_lives(life for life in everything.lives if life.end_s(LIMIT_UM))
     yield "turning-left-out", _left_out(bench, worn)
     yield from _random_splits(bench, worn)
-    yield "turning-depth", _depth(bench, _rounds(worn, 2))
-    yield "turning-signals", _signals(bench, worn, _rounds(worn, 1))
+    thirds = splits(worn, LIMIT_UM, folds=len(worn.lives) // _TEST_TOOLS)
+    yield "turning-depth", _depth(bench, thirds)
+    yield "turning-signals", _signals(bench, worn, thirds)
 
 
 def _left_out(bench: Bench, worn: Dataset) -> Table:
@@ -70,13 +70,14 @@ def _random_splits(bench: Bench, worn: Dataset) -> Iterator[tuple[str, Table]]:
         errors_s = np.repeat([_rmse_s(trial) for trial in trials], list(draws.values()))
         paper = _PAPER_RMSE_S.get(entrants[name].model, "")
         rows.append(
-            [name, f"{errors_s.mean():.1f}", f"{errors_s.std():.1f}", paper, _cpu_s(trials)]
+            [name, f"{errors_s.mean():.1f}", f"{errors_s.std():.1f}", paper, median_cpu_s(trials)]
         )
     yield "turning-splits", rows
 
     first: Counter[str] = Counter()
     for trial, times in zip(results["bigru"], draws.values(), strict=True):
-        assert isinstance(inputs := trial.bundle.manifest.inputs, RowInputs)
+        inputs = trial.manifest.inputs
+        assert isinstance(inputs, RowInputs)
         first[inputs.columns[0]] += times
     ranking = rank_columns(worn, LIMIT_UM, "rul", 0)
     rank_sums = dict(zip(ranking.columns, ranking.rank_sums, strict=True))
@@ -98,7 +99,9 @@ def _depth(bench: Bench, some: Sequence[Split]) -> Table:
     rows = [["Layers", *(f"{model}, {what}" for model in models for what in ("RMSE (s)", "CPU s"))]]
     for layers in depths:
         each = [results[f"{model} {layers}"] for model in models]
-        rows.append([str(layers), *(cell for t in each for cell in (_mean_rmse_s(t), _cpu_s(t)))])
+        rows.append(
+            [str(layers), *(cell for t in each for cell in (_mean_rmse_s(t), median_cpu_s(t)))]
+        )
     return rows
 
 
@@ -117,14 +120,6 @@ def _signals(bench: Bench, worn: Dataset, some: Sequence[Split]) -> Table:
     return [["Signal", "RMSE (s)"], *sorted(rows, key=lambda row: float(row[1]))]
 
 
-def _rounds(worn: Dataset, rounds: int) -> list[Split]:
-    """Splits of the usual size, in which every tool is tested `rounds` times."""
-    folds = len(worn.lives) // _TEST_TOOLS
-    return [
-        hold_out(worn, test) for seed in range(rounds) for test in deal(worn.lives, folds, seed)
-    ]
-
-
 def _rmse_s(trial: Trial) -> float:
     scores = score_estimates(trial.estimates, LIMIT_UM).rul
     assert scores
@@ -133,7 +128,3 @@ def _rmse_s(trial: Trial) -> float:
 
 def _mean_rmse_s(trials: Sequence[Trial]) -> str:
     return f"{np.mean([_rmse_s(trial) for trial in trials]):.1f}"
-
-
-def _cpu_s(trials: Sequence[Trial]) -> str:
-    return f"{np.median([trial.cpu_s for trial in trials]):.1f}"

@@ -1,0 +1,72 @@
+"""The milling paper's experiments, as far as its data are to be had."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from edgelife.dataset import Dataset
+from edgelife_training.evaluation import splits
+from edgelife_training.importing.cuts import RecordedCut, measure_cuts
+from edgelife_training.importing.nasa import nasa_machine, read_runs
+from edgelife_training.importing.phm2010 import import_phm2010
+from edgelife_training.reproduce.page import Table
+from edgelife_training.reproduce.trials import Bench, Entrant, Trial, median_cpu_s, pooled
+from edgelife_training.scores import WearScores, score_estimates
+from edgelife_training.settings import Settings
+from edgelife_training.streaming import LifeEstimates
+
+NASA_LIMIT_UM = 450.0
+_PHM_LIMIT_UM = 150.0
+_CAST_IRON = 1
+_RIVALS = ("cablstm", "conv-bilstm", "pass-bilstm", "pass-lstm", "pass-rnn", "pass-cnn", "clock")
+_SWEEP = (("units", 8), ("units", 64), ("layers", 2), ("dropout", 0.5))
+
+
+def tables(bench: Bench) -> Iterator[tuple[str, Table]]:
+    runs = read_runs(bench.data / "nasa_mill")
+    runs = [run for run in runs if run.conditions["material"] == _CAST_IRON]
+    rivals = {name: Entrant(name) for name in _RIVALS}
+    yield "nasa-rivals", _nasa(bench, "NASA, rivals", rivals, _passes(runs))
+
+    short = {"stride": (10.0,)}
+    sweep = {"defaults": Settings(grid=short), "log loss": Settings(grid=short, loss="log")}
+    sweep |= {f"{name} {value}": Settings(grid=short | {name: (value,)}) for name, value in _SWEEP}
+    entrants = {name: Entrant("cablstm", settings) for name, settings in sweep.items()}
+    envelopes = _passes(runs, envelope=True, samples=100)
+    yield "nasa-sweep", _nasa(bench, "NASA, sweep", entrants, envelopes)
+    yield "phm", _phm(bench)
+
+
+def _passes(runs: Sequence[RecordedCut], **shape: int) -> Dataset:
+    machine = nasa_machine(runs[0].open().names)
+    assert machine.passes
+    passes = machine.passes.model_copy(update=shape)
+    return measure_cuts(runs, machine.model_copy(update={"passes": passes}))
+
+
+def _nasa(bench: Bench, title: str, entrants: Mapping[str, Entrant], dataset: Dataset) -> Table:
+    results = bench.run(title, entrants, splits(dataset, NASA_LIMIT_UM), NASA_LIMIT_UM)
+    heading = ["", "MAE (mm)", "RMSE (mm)", "MAPE", "Remaining fraction, RMSE", "Training (CPU s)"]
+    return [heading, *(_nasa_row(name, trials) for name, trials in results.items())]
+
+
+def _nasa_row(name: str, trials: Sequence[Trial]) -> list[str]:
+    wear = _wear(pooled(trials), NASA_LIMIT_UM)
+    errors = (f"{error_um / 1000:.3f}" for error_um in (wear.mae_um, wear.rmse_um))
+    return [name, *errors, f"{wear.mape:.0%}", f"{wear.fraction_rmse:.2f}", median_cpu_s(trials)]
+
+
+def _phm(bench: Bench) -> Table:
+    dataset = import_phm2010(bench.data / "phm2010")
+    entrants = {m: Entrant(m, Settings(target="wear")) for m in ("bilstm", "forest", "clock")}
+    results = bench.run("PHM 2010", entrants, splits(dataset, _PHM_LIMIT_UM), _PHM_LIMIT_UM)
+    rows = [["MAE / RMSE (µm)", *sorted(life.name for life in dataset.lives)]]
+    for name, trials in results.items():
+        cutters = sorted(pooled(trials), key=lambda each: each.life.name)
+        wears = (_wear([each], _PHM_LIMIT_UM) for each in cutters)
+        rows.append([name, *(f"{wear.mae_um:.1f} / {wear.rmse_um:.1f}" for wear in wears)])
+    return rows
+
+
+def _wear(estimates: Sequence[LifeEstimates], limit_um: float) -> WearScores:
+    wear = score_estimates(estimates, limit_um).wear
+    assert wear
+    return wear
