@@ -38,6 +38,8 @@ class MappedValues:
         distance: int = 0,
     ) -> None:
         """`values` is for each burst. Offsets, strides and distances are in bytes."""
+        if stride < dtype.itemsize:  # else a small file could claim any number of samples
+            raise ValueError("its samples overlap")
         if values * bursts > 0:
             self._firsts.append(len(self) + values * bursts)
             self._runs.extend((offset, values, stride, distance))

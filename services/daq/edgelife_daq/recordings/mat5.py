@@ -110,6 +110,7 @@ class _Elements:
         kind, at, size, _ = self.tag(at)
         if kind != _MATRIX or not size:
             return
+        end = at + size
         flags, at = self._small(at, "u4")
         shape, at = self._small(at, "i4")
         letters, at = self._small(at, "u1")
@@ -121,6 +122,8 @@ class _Elements:
             width, at = self._small(at, "i4")
             letters, at = self._small(at, "u1")
             for each in letters.reshape(-1, width[0]):
+                if at >= end:
+                    raise ValueError(f"the struct {name} lacks some of its fields")
                 yield from self.variables(at, f"{name}.{_text(each)}")
                 at = self.tag(at)[3]
         elif name:
