@@ -8,6 +8,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from msgspec.structs import astuple
 
 from edgelife import topics
 from edgelife.bundle import load_bundle
@@ -24,7 +25,7 @@ SERVICES = ("features", "inference", "rul")
 
 
 def figures(estimates):
-    return np.array([(e.age_s, e.rul_s.likely, e.rul_s.low, e.rul_s.high) for e in estimates])
+    return np.array([(e.age_s, *(astuple(e.rul_s) if e.rul_s else [-1] * 3)) for e in estimates])
 
 
 def kept(shop, machine):
@@ -136,7 +137,8 @@ def test_garbage_on_any_topic_is_dead_lettered_and_the_next_record_flows(make_sh
     until(lambda: any(event.kind == "change_now" for event in kept(shop, "lathe")[1]), "an event")
     until(lambda: services.metric("edgelife_tool_age_seconds") > 15, "the fleet to show the edge")
     assert kept(shop, "lathe")[0]
-    until(lambda: services.metric("edgelife_dead_letters_total") == len(read), "the count")
+    readings = len(read) + 1  # rul and history both read the predictions
+    until(lambda: services.metric("edgelife_dead_letters_total") == readings, "the count")
     listed = [line.split("\t") for line in edgelife("dead-letters", shop.file).stdout.splitlines()]
     assert sorted(row[2] for row in listed[1:]) == sorted(topic.name for topic in read)
 
