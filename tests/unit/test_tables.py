@@ -23,6 +23,7 @@ SAVED = {
     "quoted decimal commas": 'tool,force,wear_um\nA,"1200,5",10\nA,"-3,25",\nB,12,"30,5"\n',
     "thousands": CLEAN.replace("1200.5", '"1,200.5"'),
     "thousands by spaces": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1\u00a0200"),
+    "fixed-width padding": CLEAN.replace("B,", "B\0\0,"),
     "spaces": CLEAN.replace(",", " , "),
     "letter case and words": CLEAN.replace("tool,force,wear_um", "TOOL,Force [N],Wear (µm)"),
     "a title": "Wear trial, March\n\n" + CLEAN,

@@ -48,6 +48,8 @@ def _start() -> None:
 
 
 def main() -> None:
+    # Redirected, output takes the locale's encoding, which may lack µ or a channel's name.
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="edgelife")
     except UserError as mistake:

@@ -66,7 +66,8 @@ def split_grid(path: Path, lines: Iterable[str], separator: str, first_line: int
 def tabulate(path: Path, grid: pl.DataFrame, columns: Sequence[Column]) -> Table:
     """The grid's filled rows, under these columns. A value under none of them is a mistake."""
     lines = grid[_LINE]
-    cells = dict(enumerate(each.fill_null("").str.strip_chars() for each in grid.drop(_LINE)))
+    padded = (each.fill_null("") for each in grid.drop(_LINE))
+    cells = dict(enumerate(each.str.strip_chars("\0").str.strip_chars() for each in padded))
     empty = pl.repeat("", len(lines), eager=True)
     named = pl.DataFrame({str(c.position): cells.pop(c.position, empty) for c in columns})
     for at, unnamed in cells.items():
