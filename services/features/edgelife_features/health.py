@@ -70,7 +70,7 @@ class Health(Struct, array_like=True):
         past = np.frombuffer(self.past, _PAST)
         codes, piled_up = _screen(summaries, ranges, past, may_rest)
         if piled_up:
-            for slot in np.flatnonzero(codes == _PILED_UP):
+            for slot in np.flatnonzero(codes == _PILED_UP).tolist():
                 clips = _piles_up_at_a_rail(samples_of(slot))
                 codes[slot] = CLIPPED if clips else SOUND
                 past["rail"][slot] = past["peak"][slot] * clips

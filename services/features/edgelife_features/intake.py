@@ -25,8 +25,7 @@ class Intake(Struct, array_like=True):
 
     @property
     def channels(self) -> list[str]:
-        names = (name for task in self.tasks.values() for name in task.runs[-1].channels)
-        return list(dict.fromkeys(names))
+        return [name for task in self.tasks.values() for name in task.runs[-1].channels]
 
     @property
     def runs(self) -> Iterator[Run]:
@@ -63,6 +62,8 @@ class Intake(Struct, array_like=True):
         }
 
         if run is None or block.first > run.end:
+            for name in self._rivals(block):  # the channels have moved to another task
+                del self.tasks[name]
             run = Run.opened_by(block)
             task = self.tasks.setdefault(block.task, Task([]))
             task.runs.append(run)
@@ -94,7 +95,17 @@ class Intake(Struct, array_like=True):
         }
         return structs.replace(self, tasks=tasks)
 
+    def _rivals(self, block: Block) -> list[str]:
+        return [
+            name
+            for name, task in self.tasks.items()
+            if name != block.task and not set(block.channels).isdisjoint(task.runs[-1].channels)
+        ]
+
     def _check(self, block: Block, machine: Machine) -> None:
+        for name in self._rivals(block):
+            if self.tasks[name].runs[-1].end_ns > block.time_ns + DRIFT_NS:
+                raise BadRecordError(f"the tasks {name} and {block.task} share a channel's name")
         if len(set(block.channels)) < len(block.channels):
             raise BadRecordError("two of the block's channels have one name")
         if len({*self.channels, *block.channels}) > MAX_CHANNELS and not machine.channels:

@@ -41,6 +41,11 @@ class MachineFeatures:
             if channel.role in ("tool", "feeding")
         ]
         self._refilling = True
+        # The plant file may have changed since the state was saved.
+        tasks = state.intake.tasks.items()
+        state.intake.tasks = {
+            key: task for key, task in tasks if self._uses(task.runs[-1].channels)
+        }
         self._arrange()
 
     def take(self, record: Record) -> list[Record]:
@@ -94,8 +99,8 @@ class MachineFeatures:
 
     def _take_block(self, block: Block) -> int:
         """Returns a watermark of its own if too much is waiting, else 0."""
-        intake, declared = self.state.intake, self._machine.channels
-        if declared and declared.keys().isdisjoint(block.channels):
+        intake = self.state.intake
+        if not self._uses(block.channels):
             return 0
         switching = [name for name in self._switching if name in block.channels]
         known = intake.tasks.get(block.task)
@@ -115,6 +120,9 @@ class MachineFeatures:
         del task.runs[:-1]
         run.release_to((run.held_from + run.end) // 2)
         return 0
+
+    def _uses(self, channels: tuple[str, ...]) -> bool:
+        return not self._machine.channels or not self._machine.channels.keys().isdisjoint(channels)
 
     def _is_overfull(self, task: Task, run: Run) -> bool:
         reach_s = self._machine.window_s + (self._machine.hop_s or 0)

@@ -43,7 +43,7 @@ class _Stretch:
 
     def channel(self, name: str) -> tuple[Samples, float]:
         """Its samples and their rate; no samples if it is missing."""
-        for run, pieces in reversed(self.spans):
+        for run, pieces in self.spans:
             if name in run.channels:
                 return joined(pieces, run.channels.index(name)), run.rate_hz
         return np.empty(0, np.float32), 1.0

@@ -8,13 +8,14 @@ from msgspec import structs
 
 from edgelife.columns import column_names
 from edgelife.errors import BadRecordError, UserError
-from edgelife.messages import Context, Record, Watermark, Window
+from edgelife.messages import SECOND_NS, Context, Record, Watermark, Window
 from edgelife.plant import Machine
 from edgelife_features.cuts import FALL_TO_AIR
 from edgelife_features.machine import MachineFeatures, MachineState
 
+# With air at both ends, it may be this share of a cut that lasts two windows, and of one.
 _SLIGHT_CUT = 0.75
-"""With air at both ends, air may be up to this share of the cut's level."""
+_BRIEF_CUT = 0.25
 _RESPONDING_SHARE = 0.25  # of the channels
 
 
@@ -31,8 +32,13 @@ def starts_in_cut(machine: Machine, records: Iterable[Record]) -> bool:
     """What `Context.starts_in_cut` should say of a recording: true unless it opens with air."""
     unadorned = machine.model_copy(update={"passes": None, "hop_s": None})
     windows = [each for each in _outputs(unadorned, records, True) if isinstance(each, Window)]
-    windows = [each for each in windows[:-1] if each.columns == windows[-1].columns]
-    if len(windows) < 3:
+    shortest_ns = machine.window_s * SECOND_NS / 2
+    windows = [
+        each
+        for each in windows
+        if each.columns == windows[-1].columns and each.time_ns - each.start_ns >= shortest_ns
+    ]
+    if len(windows) < 2:
         return True
     names = column_names(windows[0].columns)
     channels = [name.removesuffix("_rms") for name in names if name.endswith("_rms")]
@@ -43,9 +49,13 @@ def starts_in_cut(machine: Machine, records: Iterable[Record]) -> bool:
     if not columns:
         return True
     levels = np.nan_to_num([each.values[columns] for each in windows])
-    first, last = levels[0], levels[-1]
+    first, ends = levels[0], np.maximum(levels[0], levels[-1])
     sustained = np.minimum(levels[1:], levels[:-1]).max(axis=0)
-    is_air = (first < FALL_TO_AIR * sustained) | (np.maximum(first, last) < _SLIGHT_CUT * sustained)
+    is_air = (
+        (first < FALL_TO_AIR * sustained)
+        | (ends < _SLIGHT_CUT * sustained)
+        | (ends < _BRIEF_CUT * levels.max(axis=0))
+    )
     return bool(is_air.any(axis=1).mean() < _RESPONDING_SHARE)
 
 

@@ -20,6 +20,7 @@ _SETTLING_RISE = 0.035
 _SETTLING_FALL = 0.06
 _SETTLED_RISE = 0.3
 _SETTLED_FALL = 0.1
+_FOLLOWS_A_FALL = 0.25
 
 
 class Steadiness(Struct, array_like=True):
@@ -53,6 +54,8 @@ class Steadiness(Struct, array_like=True):
         if since_ns is None:
             change = load - before
             steady = -_SETTLED_FALL * load - 3 * noise <= change <= _SETTLED_RISE * load + 3 * noise
+            if steady and self.before < before:  # or a gentle exit would never add up to a fall
+                self.before = before + _FOLLOWS_A_FALL * (self.before - before)
         else:
             change = self.before - before
             steady = is_due and -_SETTLING_FALL * load - noise <= change <= _SETTLING_RISE * load

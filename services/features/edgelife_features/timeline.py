@@ -106,7 +106,7 @@ def switches(
 ) -> list[tuple[int, float]]:
     """Where a tool or feeding channel takes a new value, and which. NaN changes nothing."""
     known = np.flatnonzero(np.isfinite(samples))
-    values = np.rint(samples[known]) if role == "tool" else np.float32(samples[known] > 0.5)
+    values = np.rint(samples[known]) if role == "tool" else (samples[known] > 0.5).astype("f4")
     changes = np.flatnonzero(np.diff(values, prepend=np.nan if before is None else before))
     if len(changes) > _MAX_SWITCHES_HZ * (1 + len(samples) / rate_hz):
         raise BadRecordError(f"{channel} changes far too often to have the role {role}")
