@@ -75,21 +75,21 @@ class CutDetector(Struct, array_like=True):
         if (slot := self._load_slot(reading.usable, standings, layout)) is None:
             return None
         in_cut = self.starts_in_cut or frame.tally.feeding_s > 0
-        if math.isnan(idles[slot].item()[0]) and not in_cut and reading.gate == "open":
-            if frame.whole:
-                _take_first_idle(reading, idles, standings, slot)
+        if (
+            math.isnan(idles[slot].item()[0])
+            and frame.whole
+            and reading.gate == "open"
+            and not in_cut
+        ):
+            _take_first_idle(reading, idles, standings, slot)
             standings = idle.compare(reading.summaries, idles, layout.is_force)
 
         load, rise, fall = standings[slot].item()
         idle_level = idles[slot].item()
         if math.isnan(idle_level[0]):
             idle_level, fall = (0.0, 0.0), math.inf
-            contact = in_cut and load >= FALL_TO_AIR * self.cut_load
-            if contact and not self.cut_load:  # there is no entry to wait out
-                self.contact_since_ns, self.cut_load = 0, load
-                self.steadiness = Steadiness(before=load)
-            elif not in_cut:
-                load = 0.0
+            load = load if in_cut else 0.0
+            contact = in_cut and self._is_still_in_first_cut(load)
         else:
             needed = 1 if self.contact_since_ns is None else _STAYS_IN_CUT
             contact = rise > needed and load > _LEFT_THE_WORK * self.cut_load
@@ -116,6 +116,13 @@ class CutDetector(Struct, array_like=True):
             return None
         slots = slots[layout.load_ranks[slots] == layout.load_ranks[slots].min()]
         return int(slots[np.argmax(standings["rise"][slots] > 1)])
+
+    def _is_still_in_first_cut(self, level: float) -> bool:
+        """Before any air has been seen, there is only the cut's own level to go by."""
+        if not self.cut_load:  # there is no entry to wait out
+            self.contact_since_ns, self.cut_load = 0, level
+            self.steadiness = Steadiness(before=level)
+        return level >= FALL_TO_AIR * self.cut_load
 
     def _is_steady(
         self, reading: Reading, slot: int, load: float, idle_level: tuple[float, float]
@@ -147,7 +154,7 @@ class CutDetector(Struct, array_like=True):
         self.last_rms, self.was_in_air = rms, True
         if not frame.whole or reading.gate in (None, "stopped"):
             return False
-        if fall == math.inf:
+        if fall == math.inf:  # idle is unknown
             return self.starts_in_cut or reading.gate != "open"
         has_settled = not follows_cut and abs(rms - last_rms) <= 0.2 * rms
         if fall > 1 and rise < 1:

@@ -56,7 +56,10 @@ def starts_in_cut(machine: Machine, records: Iterable[Record]) -> bool:
         | (ends < _SLIGHT_CUT * sustained)
         | (ends < _BRIEF_CUT * levels.max(axis=0))
     )
-    return bool(is_air.any(axis=1).mean() < _RESPONDING_SHARE)
+    # An exit widens a steady load's spread too, but then the level ends up below the first.
+    rms = levels[:, :, 0]
+    opens_with_air = is_air.any(axis=1) & (rms.min(axis=0) >= FALL_TO_AIR * rms[0])
+    return bool(opens_with_air.mean() < _RESPONDING_SHARE)
 
 
 def _outputs(machine: Machine, records: Iterable[Record], in_cut: bool) -> Iterator[Record]:

@@ -39,6 +39,7 @@ _SUMS = np.dtype(
     + [(name, "i8") for name in ("count", "low", "high", "peak", "at_peak")]
 )
 _TILE = 1024
+_CARRIED = _TILE + 16  # rows exactly 4 KB apart would compete for the same lines of the cache
 _STEP_SAMPLES = 128
 _MAGNITUDE = 0x7FFFFFFF
 
@@ -49,7 +50,7 @@ def summarise(pieces: Sequence[tuple[Samples, int, int]], slots: Indices, into: 
     Rows whose slot is negative are left out.
     """
     sums = np.zeros(len(slots), _SUMS)
-    carried = np.empty((len(slots), _TILE), np.float32)
+    carried = np.empty((len(slots), _CARRIED), np.float32)
     left = sum(end - start for _, start, end in pieces)
     filled = 0
     for samples, start, end in pieces:
@@ -63,7 +64,7 @@ def summarise_each(samples: Samples, starts: Indices, ends: Indices) -> Records:
     """A (windows, channels) array of summaries, for many windows of one array."""
     slots = np.arange(len(samples))
     summaries = np.zeros((len(starts), len(slots)), SUMMARY)
-    carried = np.empty((len(slots), _TILE), np.float32)
+    carried = np.empty((len(slots), _CARRIED), np.float32)
     for window in range(len(starts)):
         sums = np.zeros(len(slots), _SUMS)
         _add_piece(samples, starts[window], ends[window], slots, sums, carried, 0, True)

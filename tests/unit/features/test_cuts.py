@@ -71,6 +71,11 @@ def test_a_recording_may_start_in_cut_or_with_little_air(sensor):
     assert picture(recorded({"a": sensors((0.3, 0), (3.5, 1), (1.2, 0))[sensor]})) == "cSSc."
 
 
+def test_a_slow_exit_does_not_make_the_start_of_a_recording_air():
+    ramp = np.interp(np.arange(9000) / 1000, [4, 7], [200, 0])
+    assert picture(recorded({"a": ramp + levels((9, 0))})).startswith("SSSSc")
+
+
 def test_a_cut_of_one_window_is_found_in_a_recording():
     assert picture(recorded({"a": levels((1, 0), (1, 50), (1, 0))})) == ".c."
 

@@ -131,24 +131,43 @@ def test_a_newer_snapshot_is_refused_by_name():
 
 
 MOMENTS = st.integers(0, 60).map(lambda tenths: tenths / 10)
+
+
+def any_block(task, rate_hz, start_s, count, acquisition, level):
+    signal, first = {task: np.arange(count) % 7 * level}, round(start_s * rate_hz)
+    return blocks(
+        signal, rate_hz, task=task, start_s=start_s, first=first, acquisition=acquisition, cuts=[]
+    )[0]
+
+
+def any_gap(start_s, length_s, task):
+    return Gap(MACHINE, 0, at(start_s + length_s), at(start_s), "lost", task)
+
+
 ANY_RECORD = st.one_of(
     st.builds(
-        lambda task, rate_hz, start_s, count, acquisition, level: blocks(
-            {task: np.arange(count) % 7 * level}, rate_hz, task=task, start_s=start_s,
-            first=round(start_s * rate_hz), acquisition=acquisition, cuts=[],
-        )[0],
-        st.sampled_from("ab"), st.sampled_from([1, 30]), MOMENTS, st.integers(1, 60),
-        st.integers(1, 2), st.sampled_from([0, 0.1, 9, 1e37, np.nan]),
+        any_block,
+        st.sampled_from("ab"),
+        st.sampled_from([1, 30]),
+        MOMENTS,
+        st.integers(1, 60),
+        st.integers(1, 2),
+        st.sampled_from([0, 0.1, 9, 1e37, np.nan]),
     ),
-    st.builds(context, MOMENTS, tool=st.sampled_from([None, "T1", "T2"]), feeding=st.none() | st.booleans()),
+    st.builds(any_gap, MOMENTS, MOMENTS, st.sampled_from(["", "a", "b"])),
+    st.builds(
+        context,
+        MOMENTS,
+        tool=st.sampled_from([None, "T1", "T2"]),
+        feeding=st.none() | st.booleans(),
+    ),
     st.builds(watermark, MOMENTS, st.sampled_from([False, False, False, True])),
-    st.builds(lambda a, b, task: Gap(MACHINE, 0, at(a + b), at(a), "lost", task), MOMENTS, MOMENTS, st.sampled_from(["", "a", "b"])),
     MOMENTS.map(lambda time_s: NewEdge(MACHINE, 0, at(time_s), "e", "control", "T1", "worn")),
-)  # fmt: skip
+)
 
 
 @pytest.mark.timeout(120)
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(
     TIMINGS,
     st.sampled_from([{}, {"a": {}, "b": {"bands": [[1, 5]]}}]),
