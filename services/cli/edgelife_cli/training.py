@@ -136,8 +136,7 @@ def evaluate(
     grid: Grid = None,
 ) -> None:
     """Score models on lives that they never saw, beside the no-sensor baseline."""
-    from rich import box, print, progress, table  # noqa: A004
-    from rich.console import Console
+    from rich import box, print, table  # noqa: A004
 
     from edgelife.dataset import load_dataset
     from edgelife_training import evaluation
@@ -151,11 +150,9 @@ def evaluate(
     report = report or dataset_path.with_name(f"{dataset_path.stem}-evaluation.html")
     page.check_target(report)
 
-    log = Console(stderr=True)
     splits = evaluation.splits(dataset, limit_um, folds)
-    shown = progress.track(splits, f"{len(splits)} folds", console=log)
     result = evaluation.evaluate(
-        dataset, limit_um, models, settings, shown, inspections=inspections, late_s=late_s
+        dataset, limit_um, models, settings, splits, inspections=inspections, late_s=late_s
     )
     if as_json:
         typer.echo(summary.as_json(result, late_s))

@@ -1,6 +1,7 @@
 """Trains on some lives and streams the others, until every life has been held out once."""
 
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from edgelife.dataset import Dataset, Life
@@ -17,6 +18,8 @@ from edgelife_training.scores import (
 )
 from edgelife_training.settings import Settings
 from edgelife_training.streaming import LifeEstimates, stream
+
+log = logging.getLogger(__name__)
 
 _MOST_LEFT_OUT_SINGLY = 20
 _GROUPED_FOLDS = 5
@@ -68,7 +71,7 @@ def evaluate(
     limit_um: float,
     models: Sequence[str],
     settings: Settings,
-    folds: Iterable[Split],
+    folds: Sequence[Split],
     *,
     inspections: bool = False,
     late_s: float | None = None,
@@ -77,7 +80,8 @@ def evaluate(
     estimates: dict[str, list[LifeEstimates]] = {name: [] for name in names}
     columns: dict[str, list[tuple[str, ...]]] = {name: [] for name in names}
     fixed_changes: list[tuple[Life, float]] = []
-    for split in folds:
+    for number, split in enumerate(folds, 1):
+        log.info("fold %d of %d", number, len(folds))
         interval_s = best_fixed_interval_s(split.training.lives, limit_um)
         fixed_changes += [(life, interval_s) for life in split.held_out.lives]
         for name in names:
@@ -94,5 +98,4 @@ def evaluate(
         )
         for name in names
     }
-    count = len(columns[BASELINE_MODEL])
-    return Evaluation(limit_um, count, results, change_scores(fixed_changes, limit_um))
+    return Evaluation(limit_um, len(folds), results, change_scores(fixed_changes, limit_um))

@@ -1,5 +1,7 @@
 """Trains one network by gradient descent, stopping when held-out lives stop improving."""
 
+import logging
+import time
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
@@ -10,6 +12,9 @@ from torch import Tensor, nn
 
 from edgelife_training.settings import Loss, Tuning
 
+log = logging.getLogger(__name__)
+
+_SILENCE_S = 30
 _EXAMPLES_AN_EPOCH = 8192
 """Neighbouring windows say much the same, so a long history is sampled afresh for each epoch."""
 _END_OF_LIFE_WEIGHT = 4.0
@@ -103,13 +108,17 @@ def descend(build: Build, fold: Fold, tuning: Tuning, objective: Objective) -> n
     held_inputs, held_labels = fold.held_inputs.to(device), fold.held_labels.to(device)
     optimiser = torch.optim.Adam(network.parameters(), tuning.learning_rate, fused=True)
     best_loss, best_epoch, best_weights = inf, 0, deepcopy(network.state_dict())
+    spoke_s = time.monotonic()
     for epoch in range(tuning.epochs):
         network.train()
-        for batch in torch.randperm(len(labels))[:_EXAMPLES_AN_EPOCH].split(tuning.batch):
+        for batch in torch.split(torch.randperm(len(labels))[:_EXAMPLES_AN_EPOCH], tuning.batch):
             optimiser.zero_grad()
             objective(network(inputs[batch]), labels[batch]).backward()  # type: ignore[no-untyped-call]
             optimiser.step()
         held_loss = float(objective(answers(network, held_inputs), held_labels))
+        if time.monotonic() - spoke_s > _SILENCE_S:
+            log.info("epoch %d of at most %d, held-out loss %.3g", epoch, tuning.epochs, held_loss)
+            spoke_s = time.monotonic()
         if held_loss < best_loss:
             best_loss, best_epoch, best_weights = held_loss, epoch, deepcopy(network.state_dict())
         elif epoch - best_epoch >= tuning.patience:
@@ -121,4 +130,4 @@ def descend(build: Build, fold: Fold, tuning: Tuning, objective: Objective) -> n
 def answers(network: nn.Module, inputs: Tensor) -> Tensor:
     network.eval()
     with torch.no_grad():
-        return torch.cat([network(part) for part in inputs.split(512)])
+        return torch.cat([network(part) for part in torch.split(inputs, 512)])

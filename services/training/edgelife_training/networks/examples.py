@@ -113,7 +113,7 @@ def _varied_conditions(dataset: Dataset, lives: list[Life]) -> tuple[str, ...]:
 
 
 def _scaling(rows: Floats, names: Sequence[str]) -> Scaling:
-    for name, present in zip(names, np.isfinite(rows).any(axis=0), strict=True):
+    for name, present in zip(names, np.isfinite(rows).sum(axis=0), strict=True):
         if not present:
             raise UserError(f"--feature: {name} is empty in the labelled lives; choose another")
     return Scaling.fit(rows)

@@ -26,7 +26,7 @@ def tables(bench: Bench) -> Iterator[tuple[str, Table]]:
     rivals = {name: Entrant(name) for name in _RIVALS}
     yield "nasa-rivals", _nasa(bench, "NASA, rivals", rivals, _passes(runs))
 
-    short = {"stride": (10.0,)}
+    short: dict[str, tuple[float, ...]] = {"stride": (10.0,)}
     sweep = {"defaults": Settings(grid=short), "log loss": Settings(grid=short, loss="log")}
     sweep |= {f"{name} {value}": Settings(grid=short | {name: (value,)}) for name, value in _SWEEP}
     entrants = {name: Entrant("cablstm", settings) for name, settings in sweep.items()}
