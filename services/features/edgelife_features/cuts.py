@@ -133,7 +133,7 @@ class CutDetector(Struct, array_like=True):
         entered = frame.start_ns + SNAP_NS >= self.contact_since_ns
         if not (entered and frame.whole and reading.gate):
             return False
-        steady = self.steadiness.judge(load, reading.samples_of(slot), idle_level, frame.end_ns)
+        steady = self.steadiness.judge(load, reading.samples_of(slot), idle_level, frame)
         if steady:
             self.load_slot, self.cut_load = slot, load
         return steady

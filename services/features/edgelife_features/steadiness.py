@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from edgelife.messages import SECOND_NS
 from edgelife_features.compiling import compiled
+from edgelife_features.framing import Frame
 from edgelife_features.statistics import ENOUGH_SAMPLES, Samples
 
 _MOST_SLICES = 32
@@ -34,16 +35,18 @@ class Steadiness(Struct, array_like=True):
     stage_total: float = 0.0
     stage_windows: int = 0
 
-    def judge(self, load: float, samples: Samples, idle: tuple[float, float], end_ns: int) -> bool:
+    def judge(self, load: float, samples: Samples, idle: tuple[float, float], frame: Frame) -> bool:
         """`samples` are the load channel's, and `idle` is their mean and variance in air."""
         enters_or_exits, trend, noise = _profile(samples, *idle)
+        end_ns = frame.end_ns
         if enters_or_exits:
             self.before = None
             return False
         if self.before is None:
             self.settling_since_ns = end_ns
             self._begin_stage(load, end_ns)
-            return abs(trend) <= _SETTLING_RISE * load + noise / 2  # the entry was abrupt
+            is_level = abs(trend) <= _SETTLING_RISE * load + noise / 2  # after an abrupt entry
+            return is_level and end_ns - frame.start_ns >= _SHORTEST_STAGE_NS
 
         before, since_ns = self.before, self.settling_since_ns
         self.stage_total += load

@@ -96,6 +96,13 @@ def test_a_slow_entry_and_exit_are_not_steady():
     assert cut.endswith("SSSSScccc...")
 
 
+def test_no_short_window_of_an_entry_is_steady():
+    ramp = np.interp(np.arange(8000) / 1000, [2, 4], [0, 200])
+    cut = picture(run(blocks({"a": ramp + levels((8, 0))}), window="50ms"))
+    assert cut.startswith("." * 40 + "c" * 40)
+    assert cut.endswith("S" * 20)
+
+
 def test_forces_are_zeroed_in_air_though_their_offset_drifts():
     steps = [(3, 0), (5, 300)] * 6
     drift = 50 + np.arange(48_000) / 1000
