@@ -1,7 +1,6 @@
 """Statuses made by hand, and a board that is served from them."""
 
 import asyncio
-import socket
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field
 
 import httpx
 
+from deploy.kafka.local import free_ports
 from edgelife import messages as m
 from edgelife.errors import OutageError
 from edgelife.plant import Plant
@@ -88,14 +88,9 @@ class ServedBoard:
             self.loop.call_later(0.01, self.view.update, answer)
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 @contextmanager
 def served(plant, archive=None):
-    port = free_port()
+    (port,) = free_ports(1)
     plant = plant.model_copy(update={"board": plant.board.model_copy(update={"port": port})})
     loop = asyncio.new_event_loop()
     scheme = "https" if plant.board.certificate else "http"

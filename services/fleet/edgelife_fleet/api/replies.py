@@ -39,13 +39,13 @@ class Figures(Reply):
     rul_s: Interval | None
     """Cutting time left."""
     wear_um: float | None
+    method: m.Method
 
 
 class Estimate(Figures):
     parts: Interval | None
     change_in_s: Interval | None
     """Clock time to the change, at the tool's recent share of the day."""
-    method: m.Method
     model: str
     notes: list[str]
     """Reasons for caution."""

@@ -5,6 +5,9 @@ import { html, svg } from "./dom.js";
 import { percent } from "./pieces.js";
 import { microns, timeUnit } from "./words.js";
 
+// No lives stand behind these methods' bounds, so they promise no percentage.
+const RULES_OF_THUMB = ["count", "load"];
+
 export function remainingLifeChart({ estimates, inspections }, inUse) {
   const known = estimates.filter((each) => each.rul_s);
   if (!known.length) return null;
@@ -28,7 +31,7 @@ export function remainingLifeChart({ estimates, inspections }, inUse) {
   ];
   const keys = {
     curve: "Likely",
-    band: "90% interval",
+    band: RULES_OF_THUMB.includes(last.method) ? "Rough range" : "90% interval",
     diamond: inspections.length && "Inspection",
   };
   return chart("Remaining life", x, y, lines, marks, keys);

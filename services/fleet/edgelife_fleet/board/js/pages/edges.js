@@ -64,7 +64,7 @@ const columnNames = () =>
     { "aria-hidden": "true" },
     html("span.which", "Edge"),
     html("span.state", "Condition"),
-    html("span.left", "Left (90% interval)"),
+    html("span.left", "Left, and range"),
     html("span.life", "Life used"),
     html("span.when", "Change at"),
   );
