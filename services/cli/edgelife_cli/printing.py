@@ -37,7 +37,7 @@ def estimate_line(estimate: Estimate, zone: tzinfo | None) -> str:
 
 
 def shop_table(statuses: Iterable[Status]) -> Table:
-    table = Table("machine", "tool", "life used", "age", "left (90%)", "by", "alarms", box=None)
+    table = Table("machine", "tool", "life used", "age", "left (range)", "by", "alarms", box=None)
     for status in sorted(statuses, key=lambda each: each.machine):
         for estimate in status.estimates:
             tool = estimate.edge.tool
