@@ -4,18 +4,19 @@ import asyncio
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from datetime import time as clock_time
 from pathlib import Path
 
 from edgelife import units, wire
-from edgelife.errors import BadRecordError, UserError
+from edgelife.errors import BadRecordError, OutageError, UserError
 from edgelife.host.link import Link, link_to
-from edgelife.messages import SECOND_NS, Command, Status
+from edgelife.messages import SECOND_NS, Acknowledge, Command, Status
 from edgelife.messages.estimates import RECEIPTS_KEPT
 from edgelife.plant import load_plant
 from edgelife.topics import WINDOWS
-from edgelife_cli.options import machine_named
+from edgelife_cli.options import machine_named, typed_zone
 
 _PATIENCE_S = 15.0
 
@@ -58,7 +59,7 @@ class Desk:
                 wire.decode(WINDOWS, wire.encode(command))
             except BadRecordError as error:
                 raise UserError(f"this cannot be sent: {error}") from error
-        answers = asyncio.run(self._exchange(commands))
+        answers, confirmed = asyncio.run(self._exchange(commands, sheet=bool(origins)))
         refusals = [
             f"{origin}: {answers[command.id]}"
             for command, origin in zip(
@@ -69,32 +70,37 @@ class Desk:
         if refusals:
             taken = len(commands) - len(refusals)
             raise UserError("\n".join(refusals) + f"\nthe other {taken} were taken" * bool(taken))
-        if len(answers) < len({command.id for command in commands}):
+        if not confirmed:
             print(
                 "saved, but not yet confirmed; it counts once the chain reads it", file=sys.stderr
             )
         else:
             print("done" if len(commands) == 1 else f"done: {len(commands)} entered")
 
-    async def _exchange(self, commands: Sequence[Command]) -> dict[str, str]:
+    async def _exchange(
+        self, commands: Sequence[Command], *, sheet: bool
+    ) -> tuple[dict[str, str], bool]:
         """A status holds only so many receipts, so a long sheet goes in instalments."""
         answers: dict[str, str] = {}
-        patience_s = _PATIENCE_S
+        confirmed = True
         async with link_to(self.plant) as link:
             for start in range(0, len(commands), RECEIPTS_KEPT // 2):
                 instalment = commands[start : start + RECEIPTS_KEPT // 2]
-                await link.send(instalment)
-                answers |= await _receipts(link, instalment, patience_s)
-                patience_s *= all(command.id in answers for command in instalment)
-        return answers
+                ends = _end_marks(instalment) if sheet else []
+                await link.send([*instalment, *ends])
+                if confirmed:
+                    answers |= await _receipts(link, ends or instalment)
+                    confirmed = all(command.id in answers for command in ends or instalment)
+        return answers, confirmed
 
     def _moment(self, text: str) -> datetime:
-        zone, now = self.plant.timezone, datetime.now(UTC)
+        now = datetime.now(UTC)
         if text.lower().endswith("ago"):
             return now - timedelta(seconds=units.duration_s(text[:-3]))
+        zone = typed_zone(self.plant)
         if text.find(":") in (1, 2):
             clock = clock_time.fromisoformat("0" * (text[1] == ":") + text)
-            today = datetime.combine(now.astimezone(zone).date(), clock, zone)
+            today = datetime.combine(now.astimezone(zone).date(), clock, clock.tzinfo or zone)
             # Just after midnight, a time of day means yesterday's.
             moment = today - timedelta(days=today > now + timedelta(hours=6))
         elif ":" not in text:
@@ -107,14 +113,22 @@ class Desk:
         return moment
 
 
-async def _receipts(link: Link, commands: Sequence[Command], patience_s: float) -> dict[str, str]:
+def _end_marks(rows: Sequence[Command]) -> list[Command]:
+    """A row entered before gets no new receipt, so each log is sent a command that does nothing."""
+    machines = {row.machine: row.by for row in rows}
+    return [Acknowledge.issue(machine, by, alarm="") for machine, by in machines.items()]
+
+
+async def _receipts(link: Link, commands: Sequence[Command]) -> dict[str, str]:
+    """The latest refusals by id, once these commands are answered. They are saved already."""
     wanted = {command.id for command in commands}
     machines = {command.machine for command in commands}
-    deadline_s = time.monotonic() + patience_s
+    deadline_s = time.monotonic() + _PATIENCE_S
     answers: dict[str, str] = {}
-    while len(answers) < len(wanted) and time.monotonic() < deadline_s:
+    while not wanted <= answers.keys() and time.monotonic() < deadline_s:
         await asyncio.sleep(0.15)
-        statuses = await link.statuses(next(iter(machines)) if len(machines) == 1 else None)
-        for status in statuses.values():
-            answers |= {r.command_id: r.refusal for r in status.receipts if r.command_id in wanted}
+        with suppress(OutageError):
+            statuses = await link.statuses(next(iter(machines)) if len(machines) == 1 else None)
+            for machine in machines & statuses.keys():
+                answers |= {each.command_id: each.refusal for each in statuses[machine].receipts}
     return answers

@@ -1,6 +1,7 @@
 """Arguments that several commands share."""
 
 import getpass
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -10,6 +11,8 @@ import typer
 from edgelife.errors import UserError
 
 if TYPE_CHECKING:
+    from zoneinfo import ZoneInfo
+
     from edgelife.plant import Machine, Plant
 
 Value = TypeVar("Value")
@@ -34,3 +37,13 @@ def parsed(flag: str, parse: Callable[[str], Value], text: str) -> Value:
         return parse(text)
     except ValueError as error:
         raise UserError(f"{flag}: {error}") from error
+
+
+def typed_zone(plant: "Plant") -> "ZoneInfo":
+    """Read as UTC by default, a time off the wall clock would fall hours away, on another edge."""
+    if "timezone" not in plant.model_fields_set and time.localtime().tm_gmtoff:
+        raise UserError(
+            "this computer is not on UTC, and the plant file names no time zone for typed times; "
+            "add one, such as `timezone: America/Chicago`"
+        )
+    return plant.timezone

@@ -3,6 +3,7 @@
 import re
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,23 @@ from edgelife.errors import UserError
 from edgelife.messages import SECOND_NS, Inspection
 from edgelife.plant import Plant
 from edgelife.tables import Table, read_table
+from edgelife_cli.options import typed_zone
 
 _WEAR = re.compile(r"wear|vb|flute", re.IGNORECASE)
 _UNIT = re.compile(r"(?:^|[^a-z])(um|[µμ]m|mm)(?:$|[^a-z])", re.IGNORECASE)
-_AREA = re.compile(r"mm\s*[2²]", re.IGNORECASE)
+_NO_READING = re.compile(
+    r"mm\s*[2²]|limit|criteri|allow|target|rate|type|mode|crater"
+    r"|^\W*((no|number)\W+(of )?)?flutes?\W*(no|nr|number|count)?\W*$",
+    re.IGNORECASE,
+)
+"""Headings that speak of wear or flutes, but over no length of flank wear."""
+
+
+class _Occasion(NamedTuple):
+    machine: str
+    tool: str
+    at_ns: int
+    removed: bool
 
 
 def read_inspections(
@@ -27,12 +41,12 @@ def read_inspections(
     when = table.find("time", "date time", "timestamp", "measured", "at", "date")
     if when is None:
         raise UserError(f"{path} needs a `time` column, so that each reading finds its edge")
-    times = table.times(when, plant.timezone)
+    times = table.times(when, typed_zone(plant))
     removed = table.flags("removed") if table.find("removed") else [False] * len(table)
     wear_um = _wear_um(table, unit)
     known = {name.casefold(): name for name in plant.machines}
 
-    inspections = {}
+    readings: dict[_Occasion, tuple[int, list[float]]] = {}
     for row, line in enumerate(table.lines.tolist()):
         flutes_um = tuple(float(each[row]) for each in wear_um if not np.isnan(each[row]))
         if not flutes_um:
@@ -46,18 +60,21 @@ def read_inspections(
         )
         if name is None:
             raise UserError(f"{path}, line {line}: the plant has no machine {machines[row]!r}")
-        fields = {
-            "tool": plant.machines[name].tool_name(tools[row]),
-            "flutes_um": tuple(round(each, 6) for each in flutes_um),
-            "at_ns": round(time.timestamp()) * SECOND_NS,
-            "removed": bool(removed[row]),
-        }
-        # The id comes of the reading alone, so that a sheet can be entered again as it grows.
-        command_id = sha256(repr(fields).encode()).hexdigest()[:16]
-        inspections[line] = Inspection.issue(name, by, command_id, **fields)
-    if not inspections:
+        at_ns = round(time.timestamp()) * SECOND_NS
+        listed = plant.machines[name].tool_name(tools[row])
+        # Where each flute has a row, they are one inspection: else the last would hide the worst.
+        occasion = _Occasion(name, listed, at_ns, bool(removed[row]))
+        readings.setdefault(occasion, (line, []))[1].extend(flutes_um)
+    if not readings:
         raise UserError(f"{path} holds no wear readings")
-    return inspections
+    return {line: _inspection(each, flutes, by) for each, (line, flutes) in readings.items()}
+
+
+def _inspection(occasion: _Occasion, flutes_um: list[float], by: str) -> Inspection:
+    """Its id comes of the reading alone, so that a sheet can be entered again as it grows."""
+    fields = occasion._asdict() | {"flutes_um": tuple(round(each, 6) for each in flutes_um)}
+    command_id = sha256(repr(fields).encode()).hexdigest()[:16]
+    return Inspection.issue(str(fields.pop("machine")), by, command_id, **fields)
 
 
 def _column_or_flag(table: Table, name: str, given: str | None) -> list[str]:
@@ -72,7 +89,7 @@ def _column_or_flag(table: Table, name: str, given: str | None) -> list[str]:
 
 def _wear_um(table: Table, unit: str | None) -> list[list[float]]:
     """A column for each flute."""
-    names = [name for name in table.columns if _WEAR.search(name) and not _AREA.search(name)]
+    names = [name for name in table.columns if _WEAR.search(name) and not _NO_READING.search(name)]
     if not names:
         raise UserError(f"{table.path} has no wear column; head each with wear, VB or flute")
     columns = []

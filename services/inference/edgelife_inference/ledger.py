@@ -22,6 +22,13 @@ class Ledger(Struct):
     edges: list[Edge] = []
     """The last day's, in order; the last is in use."""
 
+    @property
+    def used_s(self) -> float:
+        """The clock time of its last cut or change."""
+        return max(
+            self.odometer.marked_s, self.edges[-1].started_ns / SECOND_NS if self.edges else 0
+        )
+
     def in_use(self, time_ns: int) -> Edge:
         """A tool that cuts before anyone has declared its edge has one of unknown age."""
         if not self.edges:

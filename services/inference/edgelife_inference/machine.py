@@ -7,6 +7,7 @@ from edgelife.messages import (
     SECOND_NS,
     Activate,
     AnyCommand,
+    Command,
     Gap,
     Inspection,
     Lost,
@@ -99,6 +100,9 @@ class MachineState(Struct):
         )
         return prediction, question
 
+    def has_seen(self, command: Command) -> bool:
+        return command.id in self.command_ids or _attempt(command) in self.command_ids
+
     def obey(self, command: AnyCommand, machine: Machine, seq: int) -> Outcome:
         self._remember(command)
         outcome = Outcome(command.machine, seq, command.time_ns, command)
@@ -118,9 +122,21 @@ class MachineState(Struct):
                 edges = tool.ledger.undo(command)
                 tool.serving.undo()
         except RefusedError as refusal:
+            if isinstance(command, Inspection):
+                self.command_ids[_attempt(command)] = self.command_ids.pop(command.id)
             return replace(outcome, refusal=str(refusal))
         tool.introduced = ""
         return replace(outcome, edges=edges, odometer_s=tool.ledger.odometer.reading_s)
+
+    def unseat_misfits(self, machine: Machine, models: Models) -> None:
+        """The plant file may have changed since the state was saved."""
+        for name, tool in self.tools.items():
+            serving = tool.serving
+            for seat in filter(None, (serving.speaker, serving.successor)):
+                model = models.get(seat.label)
+                if model and misfit(model.manifest, machine, machine.tool(name)):
+                    serving.speaker, serving.successor, serving.wanted = None, None, ""
+                    tool.introduced = ""
 
     def _remember(self, command: AnyCommand) -> None:
         ids = self.command_ids
@@ -132,8 +148,11 @@ class MachineState(Struct):
             del ids[oldest]
 
     def _add_tool(self, name: str) -> ToolState:
+        """Where each new tool is a new asset, sisters never end: the longest unused gives way."""
         if len(self.tools) >= MAX_TOOLS:
-            raise RefusedError(f"a machine may have at most {MAX_TOOLS} tools")
+            if not (sisters := [each for each in self.tools if "/" in each]):
+                raise RefusedError(f"a machine may have at most {MAX_TOOLS} tools")
+            del self.tools[min(sisters, key=lambda each: self.tools[each].ledger.used_s)]
         self.tools[name] = ToolState(Ledger(name))
         return self.tools[name]
 
@@ -157,6 +176,7 @@ class MachineState(Struct):
         serving = tool.serving
         if settings.model is None:
             serving.speaker, serving.successor, serving.wanted = None, None, ""
+            tool.introduced = ""
             return ""
         label = self.labels.get(settings.model) or models.active(settings.model)
         if label is None or label == serving.wanted or not (model := models.get(label)):
@@ -167,3 +187,8 @@ class MachineState(Struct):
             return f"{label}: {reason}"
         serving.seat(label, models)
         return ""
+
+
+def _attempt(command: Command) -> str:
+    """A refused reading is remembered by this, so that a sheet's row can be entered again."""
+    return f"{command.id}@{command.time_ns}"

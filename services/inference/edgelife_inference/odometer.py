@@ -9,6 +9,8 @@ from edgelife.messages import SECOND_NS
 
 REACH_S = 24 * 3600
 _MOST_MARKS = 256
+_LONGEST_STEP_S = 1e7
+"""A clock set from 1970 makes a gap of decades, and no record could hold the reading."""
 _MARK = struct.Struct("<dd")
 
 
@@ -17,10 +19,16 @@ class Odometer(Struct):
     marks: bytearray = field(default_factory=bytearray)
     """(clock time, reading) pairs, between which the reading rose evenly."""
 
+    @property
+    def marked_s(self) -> float:
+        """The clock time of the last mark."""
+        return float(_MARK.unpack(self.marks[-_MARK.size :])[0]) if self.marks else -np.inf
+
     def advance(self, end_ns: int, cut_s: float) -> None:
         if not cut_s:
             return
-        marked_s = _MARK.unpack(self.marks[-_MARK.size :])[0] if self.marks else -np.inf
+        cut_s = min(cut_s, _LONGEST_STEP_S)
+        marked_s = self.marked_s
         end_s = max(end_ns / SECOND_NS, marked_s)
         if end_s - cut_s > marked_s + 1e-3:
             self.marks += _MARK.pack(end_s - cut_s, self.reading_s)

@@ -69,6 +69,8 @@ class Seat(Struct):
         if verdict.withheld:
             return verdict
         row = values.tobytes()
+        if len(self.recent) != len(row) * inputs.steps or len(self.baseline) not in (0, len(row)):
+            self.recent = self.baseline = b""  # a rebuilt registry may give a label another model
         self.recent = self.recent[len(row) :] + row if self.recent else row * inputs.steps
         self.rows += 1
         baseline = self.baseline or first_cuts.mean(inputs.columns).tobytes()

@@ -65,6 +65,8 @@ class InferenceStage:
         self._states.pop(machine, None)
         if snapshot:
             self._states[machine] = _SNAPSHOT.decode(snapshot)
+            if settings := self._plant.machines.get(machine):
+                self._states[machine].unseat_misfits(settings, self._models)
 
     def oldest_needed(self, machine: str) -> int | None:
         return None
@@ -90,7 +92,7 @@ class InferenceStage:
         elif isinstance(record, Lost):
             output, _ = state.stamp(state.gap_until(record, machine), machine, self._models, seq)
         elif isinstance(record, Command):
-            if record.id in state.command_ids or 0 < record.seq <= state.high_water:
+            if state.has_seen(record) or 0 < record.seq <= state.high_water:
                 return None, None
             state.high_water = max(state.high_water, record.seq)
             output = state.obey(cast(AnyCommand, record), machine, seq)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from edgelife import messages as m
 from edgelife.messages.estimates import RECEIPTS_KEPT
 from edgelife.plant import Machine
+from edgelife.plant.schema import MAX_TOOLS
 from edgelife.units import spoken_duration
 from edgelife_rul.alarms import Alarms, Transition
 from edgelife_rul.life import Life
@@ -108,11 +109,21 @@ class Turn:
     def _tool(self, edge: m.Edge) -> ToolState:
         tool = self._state.tools.get(edge.tool)
         if tool is None:
+            self._make_room()
             tool = self._state.tools[edge.tool] = ToolState(Life(edge))
         elif tool.life.edge.id != edge.id:
             self._report(self._state.alarms.retire(edge.tool))
             tool.hold(edge)
         return tool
+
+    def _make_room(self) -> None:
+        """As in inference, the longest unused sister gives way."""
+        tools = self._state.tools
+        sisters = [tool.estimate for name, tool in tools.items() if "/" in name and tool.estimate]
+        if len(tools) >= MAX_TOOLS and sisters:
+            oldest = min(sisters, key=lambda estimate: estimate.time_ns).edge.tool
+            self._report(self._state.alarms.retire(oldest))
+            del tools[oldest]
 
     def _follow_model(self, prediction: m.Prediction, tool: ToolState) -> None:
         if prediction.refusal:
@@ -174,9 +185,16 @@ class Turn:
 
     def _change_edge(self, outcome: m.Outcome) -> None:
         command, edge = outcome.command, outcome.edges[-1]
+        before = self._state.tools.get(edge.tool)
+        replaced = before.life if before else None
         tool = self._tool(edge)
         tool.life.age_s = max(0.0, outcome.odometer_s - edge.start_s)
         if isinstance(command, m.Undo):
+            if replaced and (reading := replaced.belief.reading):  # it was of this edge all along
+                age_s = replaced.edge.start_s + reading.age_s - edge.start_s
+                settings = self._machine.tool(edge.tool)
+                count_s = tool.count_s(settings)
+                tool.life.inspect(max(0.0, age_s), reading.wear_um, tool.prior, settings, count_s)
             self._note("undo", f"undo:{command.id}", "the last change is undone", tool, command.by)
         elif isinstance(command, m.NewEdge) and len(outcome.edges) > 1:
             message = f"new edge ({command.reason.replace('_', ' ')})"

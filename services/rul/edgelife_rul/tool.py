@@ -43,6 +43,8 @@ class ToolState(Struct):
         life = self.life
         method, rul_s, wear_um, note = life.outlook(self.prior, self.count_s(settings))
         notes = [each for each in (self.caveat, note) if each]
+        if method == "none" and settings.life_parts:
+            notes.append("its life is set in parts, but no whole part has been counted yet")
         if life.blind_s:
             notes.append(f"{spoken_duration(life.blind_s)} without signals is counted as cutting")
         if not life.edge.known_age:

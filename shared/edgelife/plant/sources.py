@@ -71,7 +71,7 @@ class ControlItems(Section):
     feed: Label | None = None
     feed_override: Label | None = None
     new_edge: Label | None = None
-    """When this changes, to anything but 0 or blank, the tool in use has a new edge."""
+    """When this changes, to anything but 0, blank or OFF, the tool in use has a new edge."""
 
 
 class Control(Section):
@@ -84,8 +84,11 @@ class Control(Section):
     items: ControlItems = ControlItems()
     channels: dict[Label, Label] = Field({}, max_length=MAX_CHANNELS)
     """Data items to use as channels. A machine with no `source` has `spindle_load` by default."""
-    off_when_unavailable: bool = False
-    """A control that goes away while stopped was switched off, so its edges do not age."""
+    off_when_unavailable: bool | None = None
+    """A control that goes away while stopped was switched off, so its edges do not age.
+
+    By default that holds unless the machine has a `source`, whose sensors can tell.
+    """
 
     @field_validator("url")
     @classmethod

@@ -171,6 +171,13 @@ def test_a_step_in_the_wall_clock_starts_a_new_acquisition(chassis, monkeypatch)
     assert "clock" in only(Gap, records)[0].reason
 
 
+def test_a_wall_clock_that_is_slewed_as_on_windows_breaks_no_acquisition(chassis, monkeypatch):
+    monkeypatch.setattr(feed, "_boot_ns", iter(range(0, 10**15, 200_000_000)).__next__)
+    with gathering(two_task_rig(chassis)) as records:
+        records.until(lambda: len(only(Block, records)) > 8)
+    assert len({block.acquisition for block in only(Block, records)}) == 1
+
+
 def test_tasks_left_by_a_killed_service_do_not_hold_the_chassis(chassis):
     chassis.tasks["edgelife-lathe-2"] = Task(["cDAQ1Mod1/ai0"], committed=True)
     with gathering(two_task_rig(chassis)) as records:

@@ -102,6 +102,20 @@ def test_only_a_stopped_machine_is_taken_to_be_switched_off(before, running):
     assert told(*steps)[-1].running is None
 
 
+@pytest.mark.parametrize("sign", [{"main": "900"}, {"load": "30"}])
+def test_a_control_that_shows_work_but_no_state_is_not_switched_off(sign):
+    assert told({}, sign, off_when_unavailable=True)[-1].running is None
+
+
+def test_by_default_a_night_switched_off_ages_no_edge(agent):
+    agent.observe(execution="READY")
+    with following(agent) as records:
+        agent.wait_until_read()
+        agent.observe(**dict.fromkeys(["tool", "execution", "rpm", "load"], "UNAVAILABLE"))
+        records.until(lambda: only(Context, records)[-1].tool is None)
+    assert only(Context, records)[-1].running is False
+
+
 def test_load_is_held_until_it_changes_and_stops_when_unavailable():
     steps = [{"load": "10"}, {}, {"load": "30"}, {"load": None}, {}, {"load": "5"}, {}]
     blocks = only(Block, told(*steps))
@@ -114,6 +128,17 @@ def test_a_pulse_or_a_count_declares_one_new_edge():
     marks = ["3", "3", "4", None, "4", "0", "1", "0"]
     edges = only(NewEdge, told(*({"tool": "7", "new_edge": mark} for mark in marks)))
     assert [(edge.tool, edge.id) for edge in edges] == [("7", "control-1-2"), ("7", "control-1-6")]
+
+
+def test_the_end_of_a_pulse_in_words_renews_no_other_tool():
+    steps = {"tool": "7", "new_edge": "OFF"}, {"new_edge": "ON"}, {"tool": "8", "new_edge": "OFF"}
+    assert [edge.tool for edge in only(NewEdge, told(*steps))] == ["7"]
+
+
+def test_a_change_made_unwatched_does_not_renew_the_tool_that_is_in_use_afterwards():
+    seen = [("7", "1"), (None, None), ("8", "2"), ("9", "3")]
+    records = told(*({"tool": tool, "new_edge": mark} for tool, mark in seen))
+    assert [edge.tool for edge in only(NewEdge, records)] == ["9"]
 
 
 VALUES = st.sampled_from([None, "", "0", "4", "-3", "nan", "1e400", "1e17", "ACTIVE", "x" * 500])

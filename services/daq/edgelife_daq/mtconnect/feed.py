@@ -27,12 +27,13 @@ def control_feed(
     """
     state: ControlState | None = None
     lost, failures = "", 0
+    off = needs_load if control.off_when_unavailable is None else control.off_when_unavailable
     with closing(Agent(control.url, control.device)) as agent:
         while not stop.is_set():
             try:
                 items = choose_items(agent.devices(), control, needs_load)
                 page = agent.current()
-                state = state or ControlState(machine_id, items, control.off_when_unavailable)
+                state = state or ControlState(machine_id, items, off)
                 state.items = items
                 yield from state.resume(page, time.time_ns(), lost)
                 lost = ""

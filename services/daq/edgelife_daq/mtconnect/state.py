@@ -18,6 +18,7 @@ HOLD_NS = 5 * SECOND_NS
 """How long values stand without word from the agent."""
 _REPEAT_NS = 10 * SECOND_NS  # for a reader that missed the last change
 _PERIOD_NS = SECOND_NS // RATE_HZ
+_UNSET = ("", "OFF", "FALSE", "NO", "INACTIVE")
 _MAX_TEXT = 99  # a tool's number and asset must fit one name
 
 
@@ -30,6 +31,7 @@ class ControlState:
         self._tool = ToolInUse()
         self._parts = PartCounter()
         self._edge_mark: str | None = None
+        self._marked_tool: str | None = None
         self._said: Context | None = None
         self._heard_ns = 0
         self._held_since_ns: int | None = None
@@ -72,10 +74,13 @@ class ControlState:
         self, together: Iterable[Observation], instance: str, now_ns: int
     ) -> Iterator[Record]:
         changes = {each.item: each for each in together}
+        watched = self._text("new_edge") is not None
         self._values |= {item: each.value for item, each in changes.items()}
         yield from self._context(now_ns)
         if mark := changes.get(self.items.roles.get("new_edge", "")):
-            yield from self._new_edge(f"control-{instance}-{mark.sequence}", now_ns)
+            yield from self._new_edge(f"control-{instance}-{mark.sequence}", watched, now_ns)
+        if self._text("new_edge") is not None:
+            self._marked_tool = self._tool_in_use(now_ns) or self._marked_tool
 
     def _context(self, now_ns: int) -> Iterator[Context]:
         speeds_rpm = [_number(self._values.get(item)) for item in self.items.speeds]
@@ -112,17 +117,23 @@ class ControlState:
             return execution == "ACTIVE"
         # Nobody switches a machine off in mid-cycle: that is a lost connection.
         was_stopped = self._said is None or self._said.running is False
-        return False if self._off_when_unavailable and was_stopped else None
+        moves = any(speeds_rpm) or any(level > 0 for level in self.levels().values())
+        gone = "execution" in self.items.roles and not moves
+        return False if self._off_when_unavailable and was_stopped and gone else None
 
-    def _new_edge(self, edge_id: str, now_ns: int) -> Iterator[NewEdge]:
-        """A return to 0 ends a pulse, or resets a counter. The first value is no change."""
+    def _new_edge(self, edge_id: str, watched: bool, now_ns: int) -> Iterator[NewEdge]:
+        """A return to 0 ends a pulse, or resets a counter. The first value is no change.
+
+        If it changed unwatched and so did the tool, it might renew the wrong one, and is let pass.
+        """
         mark, before = self._text("new_edge"), self._edge_mark
         if mark is None:
             return
         self._edge_mark = mark
-        if before not in (None, mark) and mark and _number(mark) != 0:
-            tool = self._tool_in_use(now_ns) or ""
-            yield NewEdge(self._machine_id, 0, now_ns, edge_id, "control", tool, "scheduled")
+        tool = self._tool_in_use(now_ns)
+        is_set = mark.upper() not in _UNSET and _number(mark) != 0
+        if before not in (None, mark) and is_set and (watched or tool == self._marked_tool):
+            yield NewEdge(self._machine_id, 0, now_ns, edge_id, "control", tool or "", "scheduled")
 
     def _held_samples(self, now_ns: int) -> Iterator[Block]:
         """An agent reports only changes, so each value stands until the next."""

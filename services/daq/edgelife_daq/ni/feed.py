@@ -93,7 +93,8 @@ def acquire(
             task = min(tasks, key=lambda each: clocks[each].next_ns)
             count = max(1, int(block_s * task.rate_hz))
             samples = task.read(count)
-            if abs(_boot_ns() - boot_ns) > _CLOCK_STEP_NS:
+            boot_was_ns, boot_ns = boot_ns, _boot_ns()
+            if abs(boot_ns - boot_was_ns) > _CLOCK_STEP_NS:
                 return
             time_ns = clocks[task].next_ns
             clocks[task].advance(count, time.time_ns())
@@ -116,5 +117,5 @@ def _longest_block_s(task: Task) -> float:
 
 
 def _boot_ns() -> int:
-    """Stays put unless the wall clock is stepped."""
+    """Jumps when the wall clock is stepped. On Windows it also creeps, as that is slewed."""
     return time.time_ns() - time.monotonic_ns()
