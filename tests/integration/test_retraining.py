@@ -4,7 +4,6 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from edgelife.errors import UserError
@@ -107,18 +106,18 @@ def test_no_model_is_judged_on_lives_that_it_or_its_rival_saw():
     assert judge_training("clock", active, dataset, LIMIT_UM).scores["lives"] == 6
 
 
-def test_a_model_that_beats_the_baseline_must_still_beat_the_active_one():
-    dataset = made_up_lives(lives=12, columns=2)
-    random = np.random.default_rng(0)
-    blurred = [
-        replace(life, values=life.values + np.float32(random.normal(0, 12, life.values.shape)))
-        for life in dataset.lives[:6]
+def test_a_survival_model_of_another_tools_lives_is_stopped():
+    dataset = made_up_lives(lives=6, columns=2)
+    slower = [
+        replace(life, name=f"other {life.name}", age_s=3 * life.age_s) for life in dataset.lives
     ]
-    sharp, dull = (
-        train_model("auto", dataset.with_lives(lives), LIMIT_UM)
-        for lives in (dataset.lives[:6], blurred)
-    )
-    later = dataset.with_lives(dataset.lives[6:])
-    assert judge_bundle(dull, None, later).passed
-    assert "does not beat the active version" in judge_bundle(dull, sharp, later).why
-    assert judge_bundle(sharp, dull, later).passed
+    candidate = train_model("clock", dataset.with_lives(slower), LIMIT_UM)
+    assert judge_bundle(candidate, None, dataset).passed is False
+
+
+def test_a_model_that_beats_the_baseline_must_still_beat_the_active_one():
+    dataset = made_up_lives(lives=14, columns=2)
+    earlier = dataset.with_lives(dataset.lives[:8])
+    sensing, clock = (train_model(kind, earlier, LIMIT_UM) for kind in ("auto", "clock"))
+    assert judge_bundle(sensing, clock, dataset).passed
+    assert "does not beat the active version" in judge_bundle(sensing, sensing, dataset).why

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from math import isclose
+from math import isclose, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +20,8 @@ from edgelife_training.models import BASELINE_MODEL, train_model
 from edgelife_training.streaming import LifeEstimates, stream
 
 FEWEST_LIVES = 3
-MARGIN = 0.05
-"""By how much a sensor model must beat the baseline. A lead of less is often luck."""
-_CLEAR_LEAD = 0.25
+_LUCK = 0.5
+"""The share by which luck moves the error on one life. It shrinks with the root of their number."""
 _FOLDS = 8
 _MOST_LIVES = 100
 
@@ -55,7 +54,7 @@ def judge_bundle(candidate: Bundle, active: Bundle | None, dataset: Dataset) -> 
     manifest = candidate.manifest
     return _judge(
         lambda lives: stream(candidate, dataset.with_lives(lives)),
-        manifest.inputs is not None and manifest.model != BASELINE_MODEL,
+        manifest.model != BASELINE_MODEL,
         active,
         dataset,
         _unseen(dataset.lives, candidate),
@@ -125,13 +124,11 @@ def _verdict(
     if active:
         scores["active_rul_rmse_s"] = _rms(active)
         why += f" and {_rms(active):.1f} s for the active version"
-    lead = 1 - rmse_s / max(_rms(baseline), 1e-9)
-    # Luck on one long life can give a modest lead, so then lives are counted too.
-    wins = sum(_rms([ours]) < _rms([its]) for ours, its in zip(candidate, baseline, strict=True))
-    if uses_sensors and lead < MARGIN:
-        fault = f"it does not beat the no-sensor baseline by {MARGIN:.0%}"
-    elif uses_sensors and lead < _CLEAR_LEAD and 2 * wins < lives:
-        fault = f"it beats the no-sensor baseline on only {wins} of the lives"
+    lead, margin = 1 - rmse_s / max(_rms(baseline), 1e-9), _LUCK / sqrt(lives)
+    if uses_sensors and lead < margin:
+        fault = f"it does not beat the no-sensor baseline by the {margin:.0%} that luck could give"
+    elif lead < -margin:
+        fault = "it is clearly worse than a survival model of these lives"
     elif active and not rmse_s < _rms(active):
         fault = "it does not beat the active version"
     else:
