@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from edgelife.dataset import Dataset, Description, Life
+from edgelife.messages import PassShape
 
 LIMIT_UM = 250.0
 
@@ -33,6 +35,19 @@ def made_up_lives(lives=8, rows=60, columns=6, seed=0, feeds=None):
         names[-1] = "feed"
     about = Description(columns=tuple(names), conditions=("feed",) if feeds else ())
     return Dataset(about, tuple(made))
+
+
+def with_passes(dataset, channels=2, samples=200):
+    """Each row becomes a pass of noise, whose level follows the wear."""
+    random = np.random.default_rng(0)
+
+    def add(life):
+        noise = random.normal(0, 0.2, (len(life.age_s), channels, samples))
+        waveforms = (noise + life.wear_um[:, None, None] / LIMIT_UM).astype(np.float32)
+        return replace(life, waveforms=waveforms, pass_rows=np.arange(len(life.age_s)))
+
+    shape = PassShape(tuple(f"sensor{number}" for number in range(channels)), samples)
+    return Dataset(structs.replace(dataset.about, pass_shape=shape), each_life(dataset, add).lives)
 
 
 def each_life(dataset, change):

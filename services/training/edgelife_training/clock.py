@@ -10,7 +10,6 @@ from typing import Self
 import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
-from scipy import optimize
 
 from edgelife.bundle import Bundle
 from edgelife.dataset import Dataset, Life
@@ -21,11 +20,9 @@ from edgelife_training.sealing import describe
 from edgelife_training.survival import ENOUGH_FAILURES, Array, Survival, fit_survival
 from edgelife_training.tracing import Cuts, traced_bundle
 from edgelife_training.wear_curves import (
-    STEPS,
     Curve,
-    fit_rising,
     last_reading,
-    spread_out,
+    with_wear_by_age,
     with_wear_by_share,
 )
 
@@ -79,8 +76,8 @@ class Clock:
     prior: Prior
     """Of an edge under average conditions."""
     conditions: Conditions
-    life_slopes: Array
-    wear_slopes: Array
+    slopes: Array
+    """Empty if conditions do not help."""
     wear_curve: Curve
     """Against age under average conditions."""
     ends_s: Array
@@ -88,7 +85,7 @@ class Clock:
 
     def life_s(self, cuts: Cuts) -> Array:
         """The median life under each row's conditions."""
-        return self._stretch(cuts, self.life_slopes) * self.prior.median_life_s
+        return self._stretch(cuts) * self.prior.median_life_s
 
     def rul_s(self, cuts: Cuts, point: int = 0) -> Array:
         """`point` picks the median, 5% or 95% point, in the order of `Prior.remaining_s`."""
@@ -97,7 +94,7 @@ class Clock:
         return Curve(_AGES, left)(cuts.age_s / life_s) * life_s
 
     def wear_um(self, cuts: Cuts) -> Array:
-        return self.wear_curve(cuts.age_s / self._stretch(cuts, self.wear_slopes))
+        return self.wear_curve(cuts.age_s / self._stretch(cuts))
 
     def forecast(self, cuts: Cuts) -> dict[str, Array]:
         names = ("rul_s", "rul_low_s", "rul_high_s")
@@ -108,10 +105,10 @@ class Clock:
             outputs["wear_sd_um"] = (wear_um + floor_um) * self.prior.wear_scatter
         return outputs
 
-    def _stretch(self, cuts: Cuts, slopes: Array) -> Array:
-        if not slopes.size:
+    def _stretch(self, cuts: Cuts) -> Array:
+        if not self.slopes.size:
             return cuts.age_s * 0 + 1
-        return np.exp(self.conditions(cuts.baseline) @ slopes[:, None])
+        return np.exp(self.conditions(cuts.baseline) @ self.slopes[:, None])
 
 
 def train(dataset: Dataset, limit_um: float, settings: object = None) -> Bundle:
@@ -119,7 +116,7 @@ def train(dataset: Dataset, limit_um: float, settings: object = None) -> Bundle:
     prior = fit_prior(dataset, limit_um)
     narrowed = with_columns(dataset, condition_columns(dataset))
     clock = fit_clock(narrowed, limit_um)
-    if not clock.life_slopes.size:
+    if not clock.slopes.size:
         return Bundle(describe("clock", dataset, prior))
     manifest = describe("clock", dataset, prior, row_inputs(narrowed, steps=1))
     return traced_bundle(manifest, clock.forecast, narrowed.lives[0])
@@ -153,9 +150,8 @@ def fit_clock(dataset: Dataset, limit_um: float) -> Clock:
             for life, end_s, stretch in zip(lives, ends, stretches, strict=True)
         ]
     )
-    unmeasured = Curve(np.array([0, survival.median_s]), np.array([0, limit_um]))
-    clock = Clock(prior, conditions, survival.slopes, survival.slopes, unmeasured, ends_s)
-    return _with_wear(clock, lives, settings[:, : len(survival.slopes)])
+    prior, wear_curve = with_wear_by_age(prior, lives, stretches)
+    return Clock(prior, conditions, survival.slopes, wear_curve, ends_s)
 
 
 def condition_columns(dataset: Dataset) -> list[int]:
@@ -238,43 +234,3 @@ def _likely_end_s(life: Life, prior: Prior, stretch: float) -> float:
     age_s, wear_um = reading
     life_s = max(age_s, stretch * prior.median_life_s)
     return max(last_s, age_s + (1 - prior.share_used(wear_um)) * life_s)
-
-
-def _with_wear(clock: Clock, lives: Sequence[Life], settings: Array) -> Clock:
-    """Adds wear against age. Every reading refines the slopes that the ends of lives gave."""
-    read = [spread_out(np.isfinite(life.wear_um), 100) for life in lives]
-    age_s = np.concatenate([life.age_s[rows] for life, rows in zip(lives, read, strict=True)])
-    wear_um = np.concatenate([life.wear_um[rows] for life, rows in zip(lives, read, strict=True)])
-    if not age_s.any():
-        return clock
-    settings = np.repeat(settings, [len(rows) for rows in read], axis=0)
-
-    def fit(slopes: Array) -> tuple[Curve, Array]:
-        paced_s = age_s / np.exp(settings @ slopes)
-        curve = fit_rising(paced_s, wear_um)
-        return curve, curve(paced_s[:, None])[:, 0]
-
-    slopes = clock.life_slopes
-    if slopes.size:
-        # A life's errors go together, so all its readings count as one.
-        noise_um = (np.std(fit(slopes)[1] - wear_um) + 1e-6) * np.sqrt(len(age_s) / len(lives))
-        slopes = optimize.least_squares(
-            lambda at: np.r_[(fit(at)[1] - wear_um) / noise_um, (at - clock.life_slopes) / 0.2],
-            slopes,
-            ftol=1e-3,
-            diff_step=1e-3,
-            max_nfev=10,
-        ).x
-    curve, fitted_um = fit(slopes)
-    errors = (fitted_um - wear_um) / (fitted_um + WEAR_SCATTER_FLOOR * clock.prior.limit_um)
-    measured_lives = sum(bool(rows.size) for rows in read)
-    # One imagined life of ordinary scatter stands in for the life that fitting the curve used up.
-    variance = np.mean(errors**2) + clock.prior.wear_scatter**2 / measured_lives
-    oldest_s = float(curve.knots[-1])
-    prior = structs.replace(
-        clock.prior,
-        wear_by_age_um=tuple(curve(STEPS[:, None] * oldest_s)[:, 0].tolist()),
-        oldest_s=oldest_s,
-        wear_scatter=float(np.sqrt(variance)),
-    )
-    return replace(clock, prior=prior, wear_slopes=slopes, wear_curve=curve)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import optimize
 
 from edgelife.dataset import Life
-from edgelife.prior import Prior
+from edgelife.prior import WEAR_SCATTER_FLOOR, Prior
 from edgelife_training.survival import Array
 
 STEPS = np.linspace(0, 1, 25)
@@ -47,6 +47,27 @@ def spread_out(rows: NDArray[np.bool_], most: int) -> NDArray[np.intp]:
     if len(marked) <= most:
         return marked
     return marked[np.linspace(0, len(marked) - 1, most).round().astype(np.intp)]
+
+
+def with_wear_by_age(prior: Prior, lives: Sequence[Life], stretches: Array) -> tuple[Prior, Curve]:
+    """Adds mean wear against age, once each life's age is divided by its stretch."""
+    readings = [
+        (life.age_s[rows] / stretch, life.wear_um[rows])
+        for life, stretch in zip(lives, stretches, strict=True)
+        if (rows := spread_out(life.measured, 100)).size
+    ]
+    age_s, wear_um = np.concatenate([np.empty((2, 0)), *readings], axis=1)
+    if not age_s.any():
+        return prior, Curve(np.array([0, prior.median_life_s]), np.array([0, prior.limit_um]))
+    curve = fit_rising(age_s, wear_um)
+    fitted_um = curve(age_s[:, None])[:, 0]
+    errors = (fitted_um - wear_um) / (fitted_um + WEAR_SCATTER_FLOOR * prior.limit_um)
+    # One imagined life of ordinary scatter stands in for the life that fitting the curve used up.
+    scatter = float(np.sqrt(np.mean(errors**2) + prior.wear_scatter**2 / len(readings)))
+    oldest_s = float(curve.knots[-1])
+    steps_um = tuple(curve(STEPS[:, None] * oldest_s)[:, 0].tolist())
+    prior = structs.replace(prior, wear_by_age_um=steps_um, oldest_s=oldest_s, wear_scatter=scatter)
+    return prior, curve
 
 
 def with_wear_by_share(prior: Prior, ended: Sequence[tuple[Life, float]]) -> Prior:

@@ -32,7 +32,7 @@ UNKNOWN_TOOL = "unknown"
 
 # Lead times for a tool that sets none, as shares of the edge's whole expected life.
 CHANGE_SOON_SHARE = 0.15
-CHANGE_NOW_SHARE = 0.03
+CHANGE_NOW_SHARE = 0.04
 
 
 class Tool(Section):

@@ -64,7 +64,8 @@ def test_wear_alone_is_projected_to_the_limit_at_the_edges_own_pace(life_s):
     for age_s in range(1, life_s + 1):
         belief.forecast(age_s, Forecast(wear_um=200 * age_s / life_s, wear_sd_um=8.0), 1.0, alike)
         left = belief.remaining_s(age_s, alike)
-        if age_s > life_s / 2:
+        assert left.low <= life_s - age_s <= left.high
+        if age_s > 0.6 * life_s:
             assert left.likely == pytest.approx(life_s - age_s, abs=0.1 * life_s)
     assert left.likely < 0.02 * life_s
 

@@ -6,25 +6,25 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, stats
 
+from edgelife_training.auto.targets import Target
 from edgelife_training.survival import Array
 
-_EVIDENCE_PER_LIFE = 0.5
-"""A weight is the likelihood of the held-out errors, with each life as one observation."""
 _LEAST_WEIGHT = 0.03
 _FEW_LIVES = 5
-_STEP_VARIANCE = 3.0
+_STEP_VARIANCE = 1.5
 """Of the prior on how much of the step from the clock to the blend should be taken."""
 _EVEN_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One held-out life. All are (rows, 1), but for `answers`."""
+    """Held-out rows, as in `Examples`. All are (rows, 1), but for `answers`."""
 
     answers: Array
     """(rows, 1 + members): the clock's, then each member's."""
     target: Array
     weight: Array
+    stretch: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,33 +40,41 @@ class Blend:
         return reach
 
 
-def fit_blend(trials: Sequence[Trial], assumed_sd: float) -> Blend:
-    """With few lives, the spread leans on `assumed_sd`, which should be wide."""
-    answers = np.concatenate([trial.answers for trial in trials])
-    target = np.concatenate([trial.target for trial in trials])
-    weight = np.concatenate([trial.weight for trial in trials])[:, 0]
-    lives = float(weight.sum())
-    weights = _weigh(answers - target, weight / lives, lives)
-    value = answers @ weights[:, None]
-    spread = _fit_spread(value, (value - target)[:, 0], weight / lives)
-    spread[0] += max(0.0, 1 - lives / _FEW_LIVES) * assumed_sd**2
+def fit_blend(trials: Sequence[Trial], target: Target) -> Blend:
+    each_field = zip(*(vars(trial).values() for trial in trials), strict=True)
+    tried = Trial(*map(np.concatenate, each_field))
+    lives = float(tried.weight.sum())
+    weight = tried.weight[:, 0] / lives
+    weights = _by_likelihood(weight @ (tried.answers - tried.target) ** 2, lives)
+    weights[1:] *= _share_of_step(tried, tried.answers @ weights[:, None], target)
+    weights[0] = 1 - weights[1:].sum()
+
+    value = tried.answers @ weights[:, None]
+    spread = _fit_spread(value, (value - tried.target)[:, 0], weight)
+    spread[0] += max(0.0, 1 - lives / _FEW_LIVES) * target.assumed_sd**2
     # Student's, counting a life as two errors: its early and its late part.
     return Blend(weights, spread[:, None] * stats.t.ppf(0.95, max(2 * lives, 5)) ** 2)
 
 
-def _weigh(errors: Array, weight: Array, lives: float) -> Array:
-    variances = weight @ errors**2 + 1e-12
-    weights: Array = (variances / variances.min()) ** (-_EVIDENCE_PER_LIFE * min(lives, 20))
+def _by_likelihood(variances: Array, lives: float) -> Array:
+    """Each life is one observation, and members within luck of the best share equally."""
+    worse = (variances + 1e-12) / (variances.min() + 1e-12) / (1 + 1 / np.sqrt(lives))
+    weights: Array = np.maximum(worse, 1) ** (-lives / 2)
     weights = np.where(weights / weights.sum() < _LEAST_WEIGHT, 0, weights)
     weights /= weights.sum()
-    # Members that only add noise to the clock are each nearly as good as it, and together outvote
-    # it. So the step away from the clock is itself regressed, with a prior of taking all of it.
-    step = errors @ weights - errors[:, 0]
-    evidence = _STEP_VARIANCE * lives / (weight @ (errors @ weights) ** 2 + 1e-12)
-    taken = (1 - evidence * weight @ (step * errors[:, 0])) / (1 + evidence * weight @ step**2)
-    weights[1:] *= np.clip(taken, 0, 1)
-    weights[0] = 1 - weights[1:].sum()
     return weights
+
+
+def _share_of_step(tried: Trial, blended: Array, target: Target) -> float:
+    """How much of the way from the clock to the blend to go, with a prior of going all of it.
+
+    Members that only add noise to the clock are each nearly as good as it, and would outvote it.
+    """
+    shares, clock = np.linspace(0, 1, 21), tried.answers[:, :1]
+    felt = target.as_felt(clock + (blended - clock) * shares, tried.stretch)
+    errors = tried.weight[:, 0] @ (felt - target.as_felt(tried.target, tried.stretch)) ** 2
+    cost = tried.weight.sum() * np.log(errors + 1e-12) + (1 - shares) ** 2 / _STEP_VARIANCE
+    return float(shares[np.argmin(cost)])
 
 
 def _error_shapes(value: Array) -> Array:

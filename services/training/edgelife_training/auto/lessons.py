@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from edgelife.dataset import Dataset, Life
 from edgelife.inputs import MAX_REMEMBERED
-from edgelife_training.auto.members import Examples
+from edgelife_training.auto.members import Examples, Facts
 from edgelife_training.auto.signs import Signs, fit_scale
 from edgelife_training.auto.targets import Target
 from edgelife_training.clock import Clock, row_inputs, with_columns
@@ -73,15 +73,23 @@ def examples(lessons: Sequence[Lesson], target: Target, clock: Clock) -> Example
     age_s = np.concatenate([lesson.life.age_s[lesson.rows, None] for lesson in lessons])
     cuts = Cuts(baseline[:, None], baseline, age_s)
     counts = [len(lesson.rows) for lesson in lessons]
-    lives_s = np.split(clock.life_s(cuts), np.cumsum(counts)[:-1])
+    life_s = clock.life_s(cuts)
     labels = [
-        target.label(lesson.life, lesson.end_s, lesson.rows, life_s)
-        for lesson, life_s in zip(lessons, lives_s, strict=True)
+        target.label(lesson.life, lesson.end_s, lesson.rows, its_life_s)
+        for lesson, its_life_s in zip(
+            lessons, np.split(life_s, np.cumsum(counts)[:-1]), strict=True
+        )
     ]
     weights = [each.weight * target.certainty(each.life, each.end_s) for each in lessons]
+    signs = Signs.joined([lesson.signs for lesson in lessons], axis=0)
     return Examples(
-        Signs.joined([lesson.signs for lesson in lessons], axis=0),
-        target.by_clock(clock, cuts),
+        facts(cuts, signs, target, clock),
         np.concatenate(labels),
         np.repeat(np.divide(weights, counts), counts)[:, None],
+        life_s / clock.prior.median_life_s,
     )
+
+
+def facts(cuts: Cuts, signs: Signs, target: Target, clock: Clock) -> Facts:
+    conditions = clock.conditions(cuts.baseline) if clock.slopes.size else None
+    return Facts(signs, target.by_clock(clock, cuts), conditions)

@@ -5,7 +5,9 @@ each count for as much as it alone tracks the target.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,119 +18,151 @@ from edgelife_training.survival import Array
 _MOST_FEATURES = 64
 _LEAST_RELEVANCE = 0.01
 """Of the most relevant feature's."""
+_HEADROOM = 0.5
+"""Beyond the targets that a member learned from, on their own scale."""
 _MOST_LANDMARKS = 96
 _REACH = 3.0
 """In standard deviations: how far apart two cuts can be and still count as similar."""
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
-    """Rows to learn from. All but `signs` are columns."""
+class Facts:
+    """What a member is told about some rows."""
 
     signs: Signs
     clock: Array
-    """What the clock says of the target."""
+    """A column: what the clock says of the target."""
+    conditions: Array | None
+    """Standardised; None unless they set the clock's pace."""
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    facts: Facts
     target: Array
     weight: Array
-    """A life's rows share about one unit, since its errors go together."""
+    """A column, like `target`. A life's rows share about one unit, as its errors go together."""
+    stretch: Array
+    """How many times the median the row's conditions make a life last."""
 
 
 @dataclass(frozen=True)
 class Recipe:
-    features: Callable[[Signs, Array], list[Array]]
-    """From the signs and the clock: whole sets of signs, then the clock itself if it is one."""
+    signs: Callable[[Signs, Array], list[Array]]
+    """Given the clock too. Each has a feature for every column."""
     sharpness: float
     """The power of a feature's signal-to-noise ratio that gives its weight."""
     ridge: float
-    keeps_clock: bool = False
-    """The clock is an input whatever its relevance."""
-    corrects_clock: bool = False
-    """It is shrunk toward the clock, and not toward the mean."""
+    clock: Literal["unused", "candidate", "input", "corrected"]
+    """A candidate competes with the signs; an input does not; "corrected" is shrunk toward it."""
+    tilts_clock: bool = False
+    """It may correct how the clock answers to each condition."""
     by_similarity: bool = False
     """It goes by similar cuts of past lives, and so can bend."""
 
 
-LOAD = Recipe(lambda s, clock: [s.level, s.rise, clock], sharpness=2, ridge=0.1)
-CONSENSUS = Recipe(lambda s, clock: [s.level, s.rise, clock], sharpness=1, ridge=0.3)
+LOAD = Recipe(
+    lambda s, _: [s.level, s.rise], sharpness=2, ridge=0.1, clock="candidate", tilts_clock=True
+)
+CONSENSUS = replace(LOAD, sharpness=1, ridge=0.3)
+LOG_CONSENSUS = replace(CONSENSUS, signs=lambda s, _: [s.log_level, s.log_rise])
 PACE = Recipe(
-    lambda s, clock: [s.log_rise, s.log_rise * clock],
+    lambda s, clock: [s.rise * clock, s.log_rise * clock],
     sharpness=1,
-    ridge=0.1,
-    keeps_clock=True,
-    corrects_clock=True,
+    ridge=0.3,
+    clock="corrected",
+    tilts_clock=True,
 )
-SIMILAR_LEVEL = Recipe(
-    lambda s, clock: [s.log_level], sharpness=2, ridge=0.1, keeps_clock=True, by_similarity=True
-)
-SIMILAR_RISE = Recipe(
-    lambda s, clock: [s.log_level, s.log_rise],
-    sharpness=2,
-    ridge=0.1,
-    keeps_clock=True,
-    by_similarity=True,
-)
+POWER_LAW = Recipe(lambda s, _: [s.log_level], sharpness=2, ridge=0.03, clock="unused")
+POWER_LAW_WITH_AGE = replace(POWER_LAW, clock="input")
+SIMILAR = replace(POWER_LAW_WITH_AGE, ridge=0.1, by_similarity=True)
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
     recipe: Recipe
     chosen: NDArray[np.intp]
-    """Its features, among those of `_candidates`."""
+    """Among `_features`."""
     mean: Array
     factor: Array
     landmarks: Array | None
     coefficients: Array
     intercept: float
+    greatest: float
+    """Of the targets that it learned from."""
     columns: frozenset[int]
-    """Those of the data set that it reads."""
+    """Those of the data set whose signs it reads."""
 
-    def __call__(self, signs: Signs, clock: Array) -> Array:
-        inputs = (_candidates(self.recipe, signs, clock)[:, self.chosen] - self.mean) * self.factor
+    def __call__(self, facts: Facts) -> Array:
+        inputs = (_features(self.recipe, facts)[:, self.chosen] - self.mean) * self.factor
         if self.landmarks is not None:
             inputs = _similarity(inputs, self.landmarks)
         fitted = inputs @ self.coefficients + self.intercept
-        return fitted + clock if self.recipe.corrects_clock else fitted
+        if self.recipe.clock == "corrected":
+            fitted = fitted + facts.clock
+        # One member running away on a strange edge must not carry the blend with it.
+        ceiling = np.maximum(facts.clock, self.greatest) + _HEADROOM
+        bounded: Array = np.minimum(np.maximum(fitted, -_HEADROOM), ceiling)
+        return bounded
 
 
 def fit_member(recipe: Recipe, examples: Examples) -> Member:
-    lives = examples.weight.sum()
+    facts, lives = examples.facts, examples.weight.sum()
     weight = examples.weight / lives
-    candidates = _candidates(recipe, examples.signs, examples.clock)
-    mean = (weight.T @ candidates)[0]
-    sd = np.sqrt(weight.T @ (candidates - mean) ** 2)[0]
-    # A column that is constant but for rounding would otherwise be blown up into a signal.
-    sd = np.where(sd > 1e-5 * np.abs(mean), sd, np.inf)
-    standard = (candidates - mean) / sd
+    features = _features(recipe, facts)
+    mean = (weight.T @ features)[0]
+    sd = np.sqrt(weight.T @ (features - mean) ** 2)[0]
+    # A feature that is constant but for rounding would otherwise be blown up into a signal.
+    sd = np.where(sd > 1e-5, sd, np.inf)
+    standard = (features - mean) / sd
 
-    relevance = _relevance(standard[:, :-1], examples.target, weight) ** recipe.sharpness
-    chosen = np.argsort(-relevance, kind="stable")[:_MOST_FEATURES]
-    chosen = chosen[relevance[chosen] > _LEAST_RELEVANCE * relevance.max()]
-    emphasis = np.sqrt(np.r_[relevance[chosen] / relevance[chosen].sum(), recipe.keeps_clock])
-    width = examples.signs.level.shape[1]
-    signs_end = width * len(_sets_of_signs(recipe, examples))
-    columns = frozenset((chosen[chosen < signs_end] % width).tolist())
-    chosen = np.r_[chosen, candidates.shape[1] - 1]
+    width = facts.signs.level.shape[1]
+    signs = width * len(recipe.signs(facts.signs, facts.clock))
+    competing = signs + (recipe.clock == "candidate")
+    shares = _shares(_relevance(standard[:, :competing], examples.target, weight), recipe.sharpness)
+    shares = np.r_[shares, np.ones(len(sd) - competing)]
+    chosen = np.flatnonzero(shares)
+    emphasis = np.sqrt(shares[chosen])
 
     inputs, landmarks, whitening = standard[:, chosen] * emphasis, None, np.eye(len(chosen))
     if recipe.by_similarity:
-        landmarks = inputs[:: -(-len(inputs) // _MOST_LANDMARKS)]
+        landmarks = inputs[:: ceil(len(inputs) / _MOST_LANDMARKS)]
         inputs, whitening = _similarity(inputs, landmarks), _whitening(landmarks)
-    wanted = examples.target - examples.clock * recipe.corrects_clock
+    wanted = examples.target - facts.clock * (recipe.clock == "corrected")
     intercept = float(np.sum(weight * wanted))
     basis = inputs @ whitening
     gram = (basis * weight).T @ basis + recipe.ridge / lives * np.eye(basis.shape[1])
     coefficients = whitening @ np.linalg.solve(gram, (basis * weight).T @ (wanted - intercept))
-    factor = emphasis / sd[chosen]
-    return Member(recipe, chosen, mean[chosen], factor, landmarks, coefficients, intercept, columns)
+    return Member(
+        recipe,
+        chosen,
+        mean[chosen],
+        emphasis / sd[chosen],
+        landmarks,
+        coefficients,
+        intercept,
+        greatest=float(examples.target.max()),
+        columns=frozenset((chosen[chosen < signs] % width).tolist()),
+    )
 
 
-def _candidates(recipe: Recipe, signs: Signs, clock: Array) -> Array:
-    return np.concatenate([*recipe.features(signs, clock), clock], axis=1)
+def _features(recipe: Recipe, facts: Facts) -> Array:
+    """The signs, then the clock, then how the conditions tilt the clock."""
+    features = recipe.signs(facts.signs, facts.clock)
+    if recipe.clock != "unused":
+        features.append(facts.clock)
+    if recipe.tilts_clock and facts.conditions is not None:
+        features.append(facts.conditions * facts.clock)
+    return np.concatenate(features, axis=1)
 
 
-def _sets_of_signs(recipe: Recipe, examples: Examples) -> list[Array]:
-    features = recipe.features(examples.signs, examples.clock)
-    return [each for each in features if each is not examples.clock]
+def _shares(relevance: Array, sharpness: float) -> Array:
+    """They sum to one. Most are zero, so that a plant need not supply every column."""
+    shares = (relevance + 1e-12) ** sharpness
+    least = max(_LEAST_RELEVANCE * shares.max(), np.sort(shares)[-_MOST_FEATURES:][0])
+    shares = np.where(shares >= least, shares, 0)
+    summing_to_one: Array = shares / shares.sum()
+    return summing_to_one
 
 
 def _relevance(standard: Array, target: Array, weight: Array) -> Array:

@@ -14,7 +14,7 @@ from edgelife_training.tracing import Cuts
 
 @dataclass(frozen=True, eq=False)
 class Signs:
-    """Each is (rows, columns), averaged over the recent windows."""
+    """Each is (rows, columns), averaged over the recent windows, in shares of its range."""
 
     level: Array
     log_level: Array
@@ -26,8 +26,15 @@ class Signs:
     def read(cls, cuts: Cuts, scale: Scale, steps: int) -> Self:
         level = np.full(steps, 1 / steps) @ scale.bounded(cuts.recent)
         first = scale.bounded(cuts.baseline)
-        log_level = scale.relative(level)
-        return cls(level, log_level, level - first, log_level - scale.relative(first))
+        log_level, log_first = scale.relative(level), scale.relative(first)
+        span = _nonzero(scale.high - scale.low)
+        log_span = _nonzero(scale.relative(scale.high) - scale.relative(scale.low))
+        return cls(
+            level / span,
+            log_level / log_span,
+            (level - first) / span,
+            (log_level - log_first) / log_span,
+        )
 
     @classmethod
     def joined(cls, parts: Sequence[Self], axis: int) -> Self:
@@ -40,3 +47,7 @@ def fit_scale(dataset: Dataset) -> Scale:
     rows = np.concatenate([life.values for life in dataset.lives])
     least, most = np.nanquantile(rows, [0.01, 0.99], axis=0).astype(np.float64)
     return Scale.fit(least, most, margin=0.25)
+
+
+def _nonzero(span: Array) -> Array:
+    return np.where(span > 0, span, np.inf)

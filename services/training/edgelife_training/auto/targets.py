@@ -14,7 +14,7 @@ from edgelife_training.survival import Array
 from edgelife_training.tracing import Cuts
 from edgelife_training.wear_curves import last_reading
 
-_NEAR_END = 0.08
+_NEAR_END = 0.04
 """Life left is learned as a ratio down to this share of a life, and as a difference below it."""
 _MOST_REACH = 2.0
 """A factor of seven either way, beyond which a wider interval says nothing more."""
@@ -35,6 +35,9 @@ class Target(Protocol):
 
     def by_clock(self, clock: Clock, cuts: Cuts) -> Array: ...
 
+    def as_felt(self, value: Array, stretch: Array) -> Array:
+        """On a scale where errors compare much as they do in the plant's units."""
+
     def outputs(self, value: Array, reach: Array, life_s: Array) -> dict[str, Array]:
         """In the plant's units. `reach` is half the width of the 90% interval of `value`."""
 
@@ -45,8 +48,8 @@ class Wear:
     recipes: tuple[Recipe, ...] = (
         members.LOAD,
         members.CONSENSUS,
+        members.LOG_CONSENSUS,
         members.PACE,
-        members.SIMILAR_LEVEL,
     )
     assumed_sd = 0.15
 
@@ -65,6 +68,9 @@ class Wear:
     def by_clock(self, clock: Clock, cuts: Cuts) -> Array:
         return clock.wear_um(cuts) / self._limit_um
 
+    def as_felt(self, value: Array, stretch: Array) -> Array:
+        return value
+
     def outputs(self, value: Array, reach: Array, life_s: Array) -> dict[str, Array]:
         return {
             "wear_um": np.maximum(value, 0) * self._limit_um,
@@ -76,10 +82,10 @@ class LifeLeft:
     """As the inverse hyperbolic sine of its share of the median life under like conditions."""
 
     recipes: tuple[Recipe, ...] = (
-        members.LOAD,
+        members.POWER_LAW,
+        members.POWER_LAW_WITH_AGE,
         members.PACE,
-        members.SIMILAR_LEVEL,
-        members.SIMILAR_RISE,
+        members.SIMILAR,
     )
     assumed_sd = 0.5
 
@@ -101,6 +107,10 @@ class LifeLeft:
 
     def by_clock(self, clock: Clock, cuts: Cuts) -> Array:
         return _squeezed(clock.rul_s(cuts) / clock.life_s(cuts))
+
+    def as_felt(self, value: Array, stretch: Array) -> Array:
+        # Nearly in seconds, but so that one very long life cannot decide alone.
+        return np.arcsinh(2 * _stretched(np.maximum(value, 0)) * stretch)
 
     def outputs(self, value: Array, reach: Array, life_s: Array) -> dict[str, Array]:
         value, reach = np.maximum(value, 0), np.minimum(reach, _MOST_REACH)

@@ -12,7 +12,7 @@ from edgelife.dataset import Dataset, Life
 from edgelife.inputs import MAX_REMEMBERED
 from edgelife_training import clock as clocks
 from edgelife_training.auto.blend import Blend, Trial, fit_blend
-from edgelife_training.auto.lessons import Lesson, examples, prepare_lessons
+from edgelife_training.auto.lessons import Lesson, examples, facts, prepare_lessons
 from edgelife_training.auto.members import Member, fit_member
 from edgelife_training.auto.signs import Signs, fit_scale
 from edgelife_training.auto.targets import LifeLeft, Target, Wear
@@ -21,7 +21,7 @@ from edgelife_training.sealing import describe
 from edgelife_training.survival import Array
 from edgelife_training.tracing import Cuts, traced_bundle
 
-_MOST_FOLDS = 8
+_MOST_FOLDS = 16
 _MOST_STEPS = 32
 _STEPS_SHARE = 0.03
 """Signs are averaged over this share of a typical life."""
@@ -36,10 +36,10 @@ class _Panel:
     members: list[tuple[float, Member]]
 
     def forecast(self, clock: Clock, cuts: Cuts, signs: Signs) -> dict[str, Array]:
-        by_clock = self.target.by_clock(clock, cuts)
-        value = by_clock * float(self.blend.weights[0])
+        known = facts(cuts, signs, self.target, clock)
+        value = known.clock * float(self.blend.weights[0])
         for weight, member in self.members:
-            value = value + member(signs, by_clock) * weight
+            value = value + member(known) * weight
         return self.target.outputs(value, self.blend.reach(value), clock.life_s(cuts))
 
 
@@ -56,7 +56,7 @@ def train(dataset: Dataset, limit_um: float, settings: object = None) -> Bundle:
         return _clock_alone(dataset, limit_um)
 
     # The same features are found again among fewer columns, and a plant need supply only those.
-    if clock.life_slopes.size:
+    if clock.slopes.size:
         read.update(clock.conditions.columns.tolist())
     used = with_columns(usable, sorted(read))
     steps = min(steps, MAX_REMEMBERED // len(read))
@@ -120,9 +120,7 @@ def _try_on_held_out_lives(dataset: Dataset, clock: Clock, steps: int) -> dict[T
             tested = [lesson for lesson in all_lessons if lesson.life in held_out]
             trials[target] += _trials(target, their_clock, taught, tested)
     return {
-        target: fit_blend(its_trials, target.assumed_sd)
-        for target, its_trials in trials.items()
-        if its_trials
+        target: fit_blend(its_trials, target) for target, its_trials in trials.items() if its_trials
     }
 
 
@@ -134,8 +132,8 @@ def _trials(
     known = examples(taught, target, clock)
     members = [fit_member(recipe, known) for recipe in target.recipes]
     new = examples(tested, target, clock)
-    answers = [new.clock, *(member(new.signs, new.clock) for member in members)]
-    return [Trial(np.concatenate(answers, axis=1), new.target, new.weight)]
+    answers = [new.facts.clock, *(member(new.facts) for member in members)]
+    return [Trial(np.concatenate(answers, axis=1), new.target, new.weight, new.stretch)]
 
 
 def _fit_panels(
