@@ -18,6 +18,7 @@ metrics: {host: 0.0.0.0, port: 9410}
 board:
   host: 0.0.0.0
   port: 8400
+  plain_http: true # the stack publishes this port on loopback only
   tokens:
     - name: operator
       role: operator

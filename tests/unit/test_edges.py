@@ -92,3 +92,14 @@ def test_the_odometer_stays_small_and_exact_across_long_stops(cuts):
     assert len(odometer.marks) <= 4096
     for time_s, reading_s in stops:
         assert odometer.at(time_s * SECOND_NS) == pytest.approx(reading_s, abs=1e-6)
+
+
+def test_an_edge_that_is_declared_late_is_not_compared_with_its_own_worn_cuts(lathe):
+    def wear(floor, seconds, start=0):
+        return floor.feed([lathe.window(100.0 + second / 2) for second in range(start, seconds)])
+
+    floor = wear(Floor({"tools": {"T1": {"life": "1000s"}}}).feed(lathe.new_edge()), 70)
+    changed_ns = floor.feed(lathe.air(20)).predictions[-1].time_ns
+    wear(wear(floor, 50).feed(lathe.new_edge(at_ns=changed_ns)), 65, start=50)
+    assert (floor.estimates[-1].age_s, floor.estimates[-1].method) == (65, "load")
+    assert floor.estimates[-1].rul_s.likely < 40

@@ -18,6 +18,9 @@ app = typer.Typer()
 def move_state(
     plant_file: PlantFile,
     to: Annotated[Literal["kafka", "local"], typer.Option(help="Where the chain will run next.")],
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace older state that Kafka holds.")
+    ] = False,
 ) -> None:
     """Move edges, ages and alarms between the local state and Kafka. Stop the chain first."""
     import asyncio
@@ -28,7 +31,7 @@ def move_state(
     plant = load_plant(plant_file)
     if plant.kafka is None:
         raise UserError(f"{plant_file} needs its `kafka:` section for a move in either direction")
-    moved = asyncio.run(move_to_kafka(plant) if to == "kafka" else move_to_spool(plant))
+    moved = asyncio.run(move_to_kafka(plant, overwrite) if to == "kafka" else move_to_spool(plant))
     after = "start the services" if to == "kafka" else "remove `kafka:` from the plant file and run"
     print(f"moved the state of {moved} machines; now {after}")
 

@@ -141,8 +141,15 @@ async def _start_fleet(process: Process) -> None:
 
         supervisor.chore(follow(plant, view))
     else:
-        show((await link.statuses()).values())
-        process.listeners.append(lambda outputs: show(outputs.get(STATUS, ())))
+        ours = asyncio.Event()
+
+        async def read_until_the_chain_is_ours() -> None:
+            while not ours.is_set():
+                show((await link.statuses()).values())
+                await health.pause(ours, 1)
+
+        process.listeners += [lambda _: ours.set(), lambda outputs: show(outputs.get(STATUS, ()))]
+        supervisor.chore(read_until_the_chain_is_ours())
     supervisor.chore(serve(plant, view, lambda command: link.send([command]), _history(process)))
 
 

@@ -28,8 +28,6 @@ async def serve(plant: Plant, view: PlantView, send: Send, archive: Archive) -> 
     server = _Server(_configure(plant.board, build_app(view, send, archive)))
     with _listen(plant.board) as listener, _gauges_offered(view):
         log.info("the board is at %s", _address(plant.board, listener.getsockname()[1]))
-        if not is_loopback(plant.board.host) and not plant.board.certificate:
-            log.warning("tokens cross the network in the clear; set board.certificate and key")
         serving = asyncio.create_task(server.serve([listener]))
         try:
             await asyncio.shield(serving)
@@ -46,6 +44,11 @@ class _Server(uvicorn.Server):
 
 
 def _configure(board: Board, app: FastAPI) -> uvicorn.Config:
+    if not (is_loopback(board.host) or board.certificate or board.plain_http):
+        raise UserError(
+            "the board's tokens would cross the network in the clear; set board.certificate and "
+            "board.key, or board.plain_http if something else protects the connection"
+        )
     config = uvicorn.Config(
         app,
         ssl_certfile=board.certificate,

@@ -3,6 +3,7 @@
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from edgelife.inputs import BASELINE_ROWS
 from edgelife.messages import (
     SECOND_NS,
     Activate,
@@ -117,7 +118,8 @@ class MachineState(Struct):
                 return replace(outcome, edges=(edge,), odometer_s=reading_s)
             if isinstance(command, NewEdge):
                 edges = tool.ledger.renew(command)
-                tool.serving.renew()
+                age_s = tool.ledger.odometer.reading_s - edges[-1].start_s
+                tool.serving.renew(late=age_s > BASELINE_ROWS * machine.window_s)
             else:
                 edges = tool.ledger.undo(command)
                 tool.serving.undo()

@@ -127,7 +127,11 @@ class Serving(Struct):
             return self.speaker.show(model, observed, self.first_cuts)
         return Verdict(f"model {self.speaker.label} cannot be loaded", withheld=True)
 
-    def renew(self) -> None:
+    def renew(self, late: bool) -> None:
+        """An edge that is declared late has made its first cuts, and the last edge's stand in."""
+        if late and self.first_cuts.complete:
+            self.earlier_first_cuts = None
+            return
         self.earlier_first_cuts, self.first_cuts = self.first_cuts, FirstCuts()
         self.speaker = self.speaker and Seat(self.speaker.label)
         self.successor = self.successor and Seat(self.successor.label)

@@ -4,6 +4,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from edgelife import messages as m
+from edgelife.inputs import BASELINE_ROWS
 from edgelife.messages.estimates import RECEIPTS_KEPT
 from edgelife.plant import Machine
 from edgelife.plant.schema import MAX_TOOLS
@@ -197,6 +198,9 @@ class Turn:
                 tool.life.inspect(max(0.0, age_s), reading.wear_um, tool.prior, settings, count_s)
             self._note("undo", f"undo:{command.id}", "the last change is undone", tool, command.by)
         elif isinstance(command, m.NewEdge) and len(outcome.edges) > 1:
+            if replaced and tool.life.age_s > BASELINE_ROWS * self._machine.window_s:
+                # Declared late, it has made its first cuts, and the last edge's stand in.
+                tool.life.load.fresh = dict(replaced.load.fresh)
             message = f"new edge ({command.reason.replace('_', ' ')})"
             self._note("new_edge", f"{edge.id}:new_edge", message, tool, command.by)
         self._estimate(tool)

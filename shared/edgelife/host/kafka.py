@@ -9,7 +9,13 @@ from typing import Any
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import KafkaConnectionError, KafkaError, TopicAlreadyExistsError, for_code
+from aiokafka.errors import (
+    KafkaConnectionError,
+    KafkaError,
+    MessageSizeTooLargeError,
+    TopicAlreadyExistsError,
+    for_code,
+)
 from aiokafka.helpers import create_ssl_context
 from aiokafka.partitioner import murmur2
 
@@ -69,6 +75,11 @@ async def patiently(doing: str) -> AsyncIterator[None]:
     try:
         async with asyncio.timeout(PATIENCE_S):
             yield
+    except MessageSizeTooLargeError as error:
+        raise UserError(
+            f"Kafka refused a record as too large while {doing}. A machine's state or pass may "
+            f"have {MAX_MESSAGE_BYTES} bytes; use shorter passes, or models with fewer inputs"
+        ) from error
     except (KafkaError, OSError) as error:
         raise OutageError(
             f"Kafka failed while {doing}: {str(error) or type(error).__name__}"

@@ -1,5 +1,6 @@
 """Moves the stages' snapshots between the spool and Kafka, while the chain is stopped."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -7,7 +8,7 @@ from edgelife.errors import UserError
 from edgelife.host.draining import try_lock
 from edgelife.host.kafka import Broker, partition_for
 from edgelife.host.kafka_store import kafka_store
-from edgelife.host.ports import Checkpoint, Lane
+from edgelife.host.ports import Checkpoint, Lane, Snapshot
 from edgelife.host.spool import Spool
 from edgelife.plant import Plant
 from edgelife.topics import PREDICTIONS, STATUS, WINDOWS
@@ -22,33 +23,29 @@ def has_local_edges(plant: Plant) -> bool:
         return bool(spool.snapshots("inference"))
 
 
-async def move_to_kafka(plant: Plant) -> int:
+async def move_to_kafka(plant: Plant, overwrite: bool) -> int:
     """Returns the number of machines. Whatever is still spooled follows when daq next runs."""
     broker = Broker(plant)
     await broker.prepare()
     with _idle_spool(plant) as spool:
-        if not (moved := len(spool.snapshots("inference"))):
+        if not (machines := {each.machine for each in spool.snapshots("inference")}):
             raise UserError(f"{plant.state} holds no edges to move")
         for stage, topic in _READS.items():
-            lanes = [Lane(topic, number) for number in range(broker.partitions)]
             async with kafka_store(broker, stage) as store:
-                saved = await store.restore(lanes)
-                await store.write(
-                    {},
-                    {
-                        lane: Checkpoint(None, snapshots)
-                        for lane in lanes
-                        if (
-                            snapshots := [
-                                each._replace(offset=saved[lane].position or 0)
-                                for each in spool.snapshots(stage)
-                                if partition_for(each.machine, broker.partitions) == lane.partition
-                            ]
-                        )
-                    },
-                )
+                saved = await store.restore([Lane(topic, n) for n in range(broker.partitions)])
+                there = machines & {s.machine for each in saved.values() for s in each.snapshots}
+                if there and not overwrite:
+                    raise UserError(
+                        f"Kafka already holds state for {min(there)}; if the local one is newer, "
+                        "add --overwrite"
+                    )
+                moved: defaultdict[Lane, list[Snapshot]] = defaultdict(list)
+                for snapshot in spool.snapshots(stage):
+                    lane = Lane(topic, partition_for(snapshot.machine, broker.partitions))
+                    moved[lane].append(snapshot._replace(offset=saved[lane].position or 0))
+                await store.write({}, {lane: Checkpoint(None, moved[lane]) for lane in moved})
         spool.forget([*_READS, STATUS.name])
-    return moved
+    return len(machines)
 
 
 async def move_to_spool(plant: Plant) -> int:

@@ -22,3 +22,5 @@ class Board(Certified):
     port: Port = 8400
     tokens: tuple[Token, ...] = Field((), max_length=1000)
     """Without any, the board serves only the computer that it runs on."""
+    plain_http: bool = False
+    """Allows tokens without a certificate off loopback, as behind a proxy that has one."""
