@@ -48,6 +48,9 @@ Grid = Annotated[
     list[str] | None,
     _papers_option("--set", metavar="NAME=A,B", says="Such as units=32. A list is searched."),
 ]
+Int8 = Annotated[
+    bool, _papers_option("--int8", says="Serve cablstm twice as fast, if its answers hardly move.")
+]
 
 
 @app.command()
@@ -62,6 +65,7 @@ def train(
     seed: Seed = 0,
     paper: Paper = False,
     grid: Grid = None,
+    int8: Int8 = False,
 ) -> None:
     """Train a model on every life of a data set."""
     from edgelife.bundle import BUNDLE, save_bundle
@@ -71,10 +75,16 @@ def train(
 
     limit_um = _positive("--limit", units.wear_um, limit)
     settings = _settings([model], features, target, loss, seed, paper, grid)
+    if int8 and model != "cablstm":
+        raise UserError("--int8 is only for --model cablstm")
     BUNDLE.check_target(out)
     dataset = load_dataset(dataset_path)
     bundle = train_model(model, dataset, limit_um, settings)
-    save_bundle(bundle, out)
+    save_bundle(bundle, out)  # first, so that a refusal of int8 does not cost the training
+    if int8:
+        from edgelife_training.quantising import as_int8
+
+        save_bundle(as_int8(bundle, dataset), out)
     inputs, prior = bundle.manifest.inputs, bundle.manifest.prior
     if inputs:
         names = inputs.columns if isinstance(inputs, RowInputs) else inputs.channels

@@ -13,14 +13,14 @@ from edgelife_inference.fitness import Verdict
 from edgelife_inference.model import Model
 from edgelife_inference.serving import Question
 
-_BATCH_BYTES = 256 * 1024
+BATCH_BYTES = 256 * 1024
 """Of input. A network's working memory is many times that, and larger batches gain nothing."""
 _NO_ANSWER = Verdict("the model gave no usable answer", withheld=True)
 
 
 def answer(model: Model, asked: Sequence[tuple[Prediction, Question]]) -> Iterator[Prediction]:
     """Each prediction in turn, with its forecast or the reason that it has none."""
-    size = max(1, _BATCH_BYTES // len(asked[0][1].recent))
+    size = max(1, BATCH_BYTES // len(asked[0][1].recent))
     for start in range(0, len(asked), size):
         yield from _answer_batch(model, asked[start : start + size])
 

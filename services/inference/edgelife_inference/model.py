@@ -27,7 +27,7 @@ class Model:
         if self.manifest.inputs is None:
             return
         try:
-            self._session = _session(bundle.graph)
+            self._session = open_session(bundle.graph)
             self._inputs = [each.name for each in self._session.get_inputs()]
             self._outputs = [each.name for each in self._session.get_outputs()]
             self._prove(bundle.sample)
@@ -54,7 +54,7 @@ class Model:
                     raise ValueError(f"its {name} is not one finite number for a typical input")
 
 
-def _session(graph: bytes) -> onnxruntime.InferenceSession:
+def open_session(graph: bytes) -> onnxruntime.InferenceSession:
     """One quiet thread: the models are small, and replicas are the way to use more cores."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
