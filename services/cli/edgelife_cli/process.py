@@ -1,6 +1,7 @@
 """What the services in one process share: the plant, a link to its logs, and a supervisor."""
 
 import asyncio
+import gc
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -76,6 +77,7 @@ async def running(plant: Plant) -> AsyncIterator[Process]:
         process = Process(plant, link, stack)
         try:
             yield process
+            gc.freeze()  # or every full collection stalls for 50 ms on modules and the plant
             await process.supervisor.wait()
         finally:
             await process.supervisor.shut_down()

@@ -17,6 +17,9 @@ from edgelife.topics import DEAD_LETTERS, STATUS, WINDOWS
 _LANE = Lane(WINDOWS, 0)
 _LOOK_S = 0.1
 """How soon a record is noticed when another process appends it."""
+_GATHER_S = 0.05
+_FULL_SEND_BYTES = 2**22
+"""After a smaller send, records gather for a moment: each send costs every reader milliseconds."""
 
 
 def try_lock(lock: FileLock) -> bool:
@@ -52,6 +55,8 @@ async def forward(
                 if entries and try_lock(lock):
                     await publisher.send([parcel for _, parcel in entries])
                     await asyncio.to_thread(spool.discard, entries[-1][0] + 1)
+                    if sum(len(parcel.payload) for _, parcel in entries) < _FULL_SEND_BYTES:
+                        await health.pause(stop, _GATHER_S)
                 elif draining and not entries:
                     return
                 else:

@@ -18,7 +18,7 @@ _READ_BYTES = 8 * 2**20
 _READ_RECORDS = 5000
 
 _SCHEMA = f"""
-PRAGMA page_size = 16384;
+PRAGMA page_size = 32768;
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS records (
     position INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT, machine TEXT, payload BLOB);
@@ -26,6 +26,12 @@ CREATE INDEX IF NOT EXISTS records_by_topic ON records (topic, position);
 CREATE TABLE IF NOT EXISTS snapshots (
     stage TEXT, machine TEXT, position INTEGER, state BLOB, PRIMARY KEY (stage, machine));
 PRAGMA user_version = {VERSION};
+"""
+_SESSION = """
+PRAGMA synchronous = FULL;
+PRAGMA secure_delete = OFF; -- or some builds write each record a second time, as zeros
+PRAGMA wal_autocheckpoint = 2000;
+PRAGMA journal_size_limit = 134217728;
 """
 
 
@@ -49,9 +55,7 @@ class Spool:
                     raise UserError(f"{path} has version {version}; this release reads {VERSION}")
                 if not version:
                     self._db.executescript(_SCHEMA)
-            self._db.executescript(
-                "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864"
-            )
+            self._db.executescript(_SESSION)
         except (OSError, sqlite3.Error) as error:
             raise UserError(f"cannot keep state in {folder}: {error}; see `state:`") from error
 
