@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 SERVING := .venv/.serving
 EVERYTHING := .venv/.everything
 
-.PHONY: chaos demo test lint kafka dashboards
+.PHONY: bench chaos demo test lint kafka dashboards
 
 demo: $(SERVING)
 	$(BIN)/edgelife demo
@@ -21,6 +21,12 @@ lint: $(EVERYTHING)
 
 chaos: $(EVERYTHING)
 	EDGELIFE_FULL_CHAOS=1 EDGELIFE_SEED=$(SEED) $(BIN)/pytest tests/chaos -s
+
+# Quix Streams has a folder of its own, since it needs an older pydantic than edgelife pins.
+bench: $(EVERYTHING)
+	$(INSTALL) ".[bench]"
+	test -d build/quix || $(BIN)/python -m pip install --quiet --target build/quix quixstreams==3.28.1
+	$(BIN)/python -m tests.benchmarks
 
 kafka:
 	$(PYTHON) deploy/kafka/local.py

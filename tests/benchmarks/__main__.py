@@ -1,0 +1,92 @@
+"""Runs each benchmark in a process of its own, so that one that fails or hangs spoils no other."""
+
+import argparse
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from pkgutil import resolve_name
+
+import msgspec
+
+from deploy.kafka.local import Cluster, free_ports
+from tests.benchmarks import page
+from tests.benchmarks.results import Bench, Row
+from tests.support.kafka import QUICK_START
+
+# With the seconds that each may take.
+BENCHMARKS = {
+    "statistics": ("window_statistics:measure", 60),
+    "raw": ("raw_chain:measure", 150),
+    "edge": ("edge_chain:measure", 100),
+    "deciding": ("deciding:measure", 120),
+    "thousand": ("thousand:measure", 150),
+    "inference": ("inference:measure", 60),
+    "files": ("files:measure", 120),
+    "start-up": ("start_up:measure", 60),
+    "board": ("plant_wide:measure_board", 60),
+    "reports": ("plant_wide:measure_reports", 60),
+    "swap": ("plant_wide:measure_swap", 70),
+    "scaling": ("scaling:measure", 120),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks")
+    parser.add_argument("--only", action="append", choices=BENCHMARKS, help="repeatable")
+    parser.add_argument("--scale", type=float, default=1, help="only a run at 1 is kept")
+    parser.add_argument("--patience", type=float, default=1, help="multiplies the time limits")
+    options = parser.parse_args()
+    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installation has its bytecode
+    with (
+        tempfile.TemporaryDirectory(prefix="edgelife-bench-") as scratch,
+        Cluster(Path(scratch, "kafka"), free_ports(1), QUICK_START) as cluster,
+    ):
+        for name in options.only or BENCHMARKS:
+            (folder := Path(scratch, name)).mkdir()
+            bench = Bench(folder, options.scale, cluster.brokers, cluster.nodes[0].process.pid)
+            results = _isolated(name, bench, options.patience)
+            if options.scale == 1:
+                page.keep(name, results)
+                page.publish(BENCHMARKS)
+
+
+def _isolated(name, bench, patience):
+    function, limit_s = BENCHMARKS[name]
+    context, began_s = multiprocessing.get_context("spawn"), time.monotonic()
+    found = context.SimpleQueue()
+    worker = context.Process(target=_work, args=(function, bench, found))
+    worker.start()
+    try:
+        worker.join(limit_s * patience)
+        failure = "ran out of time" if worker.is_alive() else worker.exitcode and "failed"
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(worker.pid, signal.SIGKILL)
+    results = []
+    while not found.empty():
+        results.append(found.get())
+    if failure:
+        results.append(Row(f"The `{name}` benchmark {failure}", None, None, "", None, False))
+    print(f"{name}: {failure or 'done'} in {time.monotonic() - began_s:.0f} s", file=sys.stderr)
+    return results
+
+
+def _work(function, bench, found):
+    os.setsid()  # so that whatever it starts can be ended with it
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # new topics make it retry, loudly
+    for result in resolve_name(f"tests.benchmarks.{function}")(bench):
+        print(msgspec.json.encode(result).decode(), flush=True)
+        found.put(result)
+
+
+if __name__ == "__main__":
+    # By its full name, under which a worker can import it.
+    resolve_name("tests.benchmarks.__main__:main")()
