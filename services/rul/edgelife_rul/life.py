@@ -39,7 +39,6 @@ class Life(Struct):
     blind_s: float = 0.0
     warned: int = 0
     """How many of the two wear alarms have been raised. They latch until the edge is changed."""
-    asked_if_changed: bool = False
 
     def take_load(self, load: float, conditions: dict[str, float], tool: Tool) -> None:
         self.load.take(load, conditions)

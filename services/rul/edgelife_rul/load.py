@@ -1,4 +1,4 @@
-"""What an edge's load says with no model: its rise since the first cuts, and sudden changes."""
+"""What an edge's load says with no model: its rise since the first cuts."""
 
 import math
 from collections.abc import Mapping
@@ -6,13 +6,10 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from edgelife.inputs import BASELINE_ROWS
-from edgelife.messages import Window
 
 _MOST_CONDITIONS = 64
 _CONDITION_STEP = 0.05
 _SMOOTHING = 0.2
-_SPIKE = 2.0
-_COLLAPSE = 0.3
 
 
 class LoadRise(Struct):
@@ -41,47 +38,6 @@ class LoadRise(Struct):
         # One wild window, such as a hard spot, may move the average only so far.
         self.rise += _SMOOTHING * min(max(rise - self.rise, -0.25), 0.25)
         self.highest = max(self.highest, self.rise)
-
-    @property
-    def seems_renewed(self) -> bool:
-        return self.looked_fresh == 3
-
-
-class BreakageWatch(Struct):
-    """Belongs to the tool and not the edge, since it learns the habits of the tool's program."""
-
-    level: float = 0.0
-    """The load of the last steady cut."""
-    peak: float = 0.0
-    windows: int = 0
-    unloaded: int = 0
-    """Windows that fed with no load since the last steady cut."""
-    usually_unloaded: int = 0
-    """The longest such run after which the same edge cut again: an approach through air."""
-
-    def take(self, window: Window) -> str | None:
-        """What looks wrong; empty if the window cut normally, and None if it tells nothing."""
-        if window.load is None:
-            return None
-        if window.expected_cut and window.load <= _COLLAPSE * self.level:
-            self.unloaded += 1
-            missing = self.windows >= BASELINE_ROWS and self.unloaded > self.usually_unloaded + 1
-            return "the machine is feeding but the load has gone" if missing else None
-        if self.windows >= BASELINE_ROWS and window.load > _SPIKE * self.peak:
-            jump = f"the load jumped to {window.load / self.peak:.1f} times its highest"
-            self.peak = window.load
-            return jump
-        if not window.steady or window.load <= 0:
-            return None
-        self.usually_unloaded = max(self.usually_unloaded, self.unloaded)
-        self.unloaded, self.level = 0, window.load
-        self.peak = max(window.load, self.peak * 0.9999)
-        self.windows += 1
-        return ""
-
-    def renew(self) -> None:
-        """A run that ended in a change of edge was no habit."""
-        self.unloaded = 0
 
 
 def _rounded(conditions: Mapping[str, float]) -> str:

@@ -7,7 +7,9 @@ from edgelife.messages import Lost, Outcome, Prediction, Record, Tick
 from edgelife.plant import Plant
 from edgelife.stage import SnapshotFormat, reject
 from edgelife.topics import ESTIMATES, EVENTS, PREDICTIONS, STATUS, Topic
-from edgelife_rul.machine import MachineState, Turn
+from edgelife_rul.announcing import Announcer
+from edgelife_rul.machine import MachineState
+from edgelife_rul.turn import Turn
 
 _SNAPSHOT = SnapshotFormat("rul", MachineState, version=1)
 
@@ -35,7 +37,8 @@ class RulStage:
             state = self._states.get(record.machine)
             if state is None:
                 state = self._states[record.machine] = MachineState(record.time_ns)
-            turn = Turn(state, machine, self._plant.name, record, outputs)
+            announcer = Announcer(state, self._plant.name, not machine.live, record, outputs)
+            turn = Turn(state, machine, announcer)
             if isinstance(record, Lost):
                 turn.lose()
             if record.seq <= state.high_water:

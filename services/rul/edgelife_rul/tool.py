@@ -2,14 +2,14 @@
 
 from msgspec import Struct, field
 
-from edgelife.messages import Edge, Estimate, Interval, Record
+from edgelife.messages import AlarmKind, Edge, Estimate, Interval, Record
 from edgelife.plant import Tool
 from edgelife.plant.schema import CHANGE_NOW_SHARE, CHANGE_SOON_SHARE
 from edgelife.prior import Prior
 from edgelife.units import spoken_duration
 from edgelife_rul.life import Life
-from edgelife_rul.load import BreakageWatch
 from edgelife_rul.pace import Pace
+from edgelife_rul.watches import Watch
 
 
 class ToolState(Struct):
@@ -20,7 +20,7 @@ class ToolState(Struct):
     prior: Prior | None = None
     caveat: str = ""
     pace: Pace = field(default_factory=Pace)
-    breakage: BreakageWatch = field(default_factory=BreakageWatch)
+    watches: dict[AlarmKind, Watch] = {}
     estimate: Estimate | None = None
 
     def hold(self, edge: Edge) -> None:
@@ -31,7 +31,6 @@ class ToolState(Struct):
         else:
             self.life, self.earlier = Life(edge), self.life
         self.caveat = ""
-        self.breakage.renew()
 
     def count_s(self, settings: Tool) -> float | None:
         if settings.life_parts and self.pace.per_part_s:

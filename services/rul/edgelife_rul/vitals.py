@@ -7,7 +7,6 @@ from edgelife.messages.record import TICK_S
 
 _LONGEST_PAUSE_S = 300.0
 """A longer stop is a break or a night, which says nothing of the pace of work."""
-_SOUND_WINDOWS = 5
 
 
 class Vitals(Struct):
@@ -16,8 +15,6 @@ class Vitals(Struct):
     last_cut_ns: int = 0
     working_s: float = 0.0
     parts: int | None = None
-    sound_windows: int = _SOUND_WINDOWS
-    """In a row with no sensor fault."""
     ticked_ns: int = 0
     unheard_s: float = 0.0
     heard: bool = False
@@ -29,7 +26,6 @@ class Vitals(Struct):
             pause_s = (window.time_ns - self.last_cut_ns) / SECOND_NS - window.cut_s
             self.working_s += window.cut_s + min(max(pause_s, 0.0), _LONGEST_PAUSE_S)
             self.last_cut_ns = window.time_ns
-        self.sound_windows = 0 if window.faults and failures(window) else self.sound_windows + 1
         before, self.parts = self.parts, self.parts if window.parts is None else window.parts
         if before is None or self.parts is None or self.parts <= before:
             return None
@@ -40,16 +36,3 @@ class Vitals(Struct):
         if not self.heard and self.ticked_ns:
             self.unheard_s += min(max(tick.time_ns - self.ticked_ns, 0) / SECOND_NS, 2 * TICK_S)
         self.ticked_ns, self.heard = tick.time_ns, False
-
-    @property
-    def sensors_recovered(self) -> bool:
-        return self.sound_windows == _SOUND_WINDOWS
-
-
-def failures(window: Window) -> list[str]:
-    """Clipping is not among them: it only widens the estimate."""
-    return [
-        f"{channel} is {fault.replace('_', '-')}"
-        for channel, fault in window.faults.items()
-        if fault != "clipped"
-    ]

@@ -1,0 +1,79 @@
+"""Raises and clears alarms, and puts whatever happens into events."""
+
+from msgspec.structs import replace
+
+from edgelife import messages as m
+from edgelife_rul.alarms import Transition
+from edgelife_rul.machine import MachineState
+from edgelife_rul.tool import ToolState
+
+
+class Announcer:
+    """For one record, the `cause`, whose number and time the events take."""
+
+    __slots__ = ("_plant", "_replay", "_state", "cause", "outputs")
+
+    def __init__(
+        self,
+        state: MachineState,
+        plant: str,
+        replay: bool,
+        cause: m.Record,
+        outputs: list[m.Record],
+    ) -> None:
+        self._state, self._plant, self._replay = state, plant, replay
+        self.cause, self.outputs = cause, outputs
+
+    def trip(self, kind: m.AlarmKind, tool: ToolState | None, text: str) -> None:
+        name = tool.life.edge.tool if tool else ""
+        subject = tool.life.edge.id if tool else str(self._state.born_ns)
+        message = self._addressed(name, text)
+        self.report(self._state.alarms.trip(kind, name, subject, message, self.cause.time_ns))
+
+    def clear(self, kind: m.AlarmKind, tool: ToolState | None) -> None:
+        if self._state.alarms.entries:
+            self.report(self._state.alarms.clear(kind, tool.life.edge.tool if tool else ""))
+
+    def report(self, transitions: list[Transition]) -> None:
+        for event_id, action, alarm in transitions:
+            tool = self._state.tools.get(alarm.tool)
+            event = self._event(event_id, alarm.kind, alarm.message, tool)
+            by = alarm.by if action in ("acknowledged", "shelved") else ""
+            event = replace(event, action=action, alarm=alarm.id, by=by)
+            if tool and tool.estimate and (left := tool.estimate.rul_s):
+                event = replace(event, rul_s=left.likely, rul_low_s=left.low, rul_high_s=left.high)
+            self.outputs.append(event)
+
+    def note(
+        self,
+        kind: m.NoticeKind,
+        event_id: str,
+        text: str,
+        tool: ToolState | None = None,
+        by: str = "",
+    ) -> None:
+        message = self._addressed(tool.life.edge.tool if tool else "", text)
+        self.outputs.append(replace(self._event(event_id, kind, message, tool), by=by))
+
+    def _event(
+        self, event_id: str, kind: m.AlarmKind | m.NoticeKind, message: str, tool: ToolState | None
+    ) -> m.Event:
+        cause = self.cause
+        event = m.Event(
+            cause.machine,
+            cause.seq,
+            cause.time_ns,
+            event_id,
+            self._plant,
+            kind,
+            "noted",
+            message,
+            replay=self._replay,
+        )
+        if tool is None:
+            return event
+        life = tool.life
+        return replace(event, tool=life.edge.tool, edge=life.edge.id, age_s=life.age_s)
+
+    def _addressed(self, tool: str, text: str) -> str:
+        return f"{self.cause.machine}{', ' * bool(tool)}{tool}: {text}"
