@@ -145,7 +145,7 @@ class Shop:
 @pytest.fixture
 def make_shop(tmp_path, request):
     """`make_shop(settings, on_kafka=False)`. Whatever it started ends with the test."""
-    shops = []
+    shops, failed_before = [], request.session.testsfailed
 
     def make(settings, on_kafka=False):
         brokers = request.getfixturevalue("kafka").brokers if on_kafka else None
@@ -155,7 +155,7 @@ def make_shop(tmp_path, request):
     yield make
     for shop in shops:
         shop.close()
-        for service in shop.services[-8:]:
+        for service in shop.services[-8:] if request.session.testsfailed > failed_before else ():
             print(f"--- {service.process.args[3:]}\n{service.log[-3000:]}")
 
 
