@@ -106,7 +106,9 @@ class Turn:
         tool.prior = prediction.prior or tool.prior
         if prediction.forecast and tool.prior:
             life = tool.life
-            life.belief.forecast(life.age_s, prediction.forecast, prediction.doubt, tool.prior)
+            # A model may lean on the edge's age and first cuts, which this one's are not.
+            doubt = prediction.doubt if life.edge.known_age else 2 * prediction.doubt
+            life.belief.forecast(life.age_s, prediction.forecast, doubt, tool.prior)
             life.sensed, life.withheld = True, False
             tool.caveat = prediction.caveat
         elif prediction.withheld or not tool.life.sensed:
