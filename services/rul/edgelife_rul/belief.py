@@ -19,6 +19,8 @@ _WEAR_MEMORY = 0.02
 """Forecasts of wear are averaged over this share of the whole life."""
 _ERROR_MEMORY = 0.7
 """In lives."""
+_REPRIEVE = 0.5
+"""The share of a survivor's lower bound that is granted, since the last inspection is stale."""
 _GAUGE_SD = 0.04
 """Of a measurement of wear, as a share of the limit."""
 
@@ -68,7 +70,12 @@ class Belief(Struct):
         """Counts down by age between forecasts, and changes nothing."""
         if self.end_s is None:
             return Interval(*prior.remaining_s(age_s))
-        return _left_s(self.end_s, age_s)
+        left_s = _left_s(self.end_s, age_s)
+        if left_s.likely and self.model_end_s is None and self.model_wear_um is None:
+            # With only an inspection to go on, lasting this long has ruled out the worst cases.
+            low_s = max(left_s.low, _REPRIEVE * self._revised_s(age_s, prior).low)
+            return Interval(left_s.likely, min(low_s, left_s.likely), left_s.high)
+        return left_s
 
     def wear_um(self, age_s: float, prior: Prior) -> float | None:
         """None if neither this edge nor any past one has had its wear measured."""
@@ -112,14 +119,19 @@ class Belief(Struct):
         if self.reading and self.reading.wear_um >= prior.limit_um:
             self.end_s = Interval(self.reading.age_s, self.reading.age_s, self.reading.age_s)
         elif self.reading or (by_model is None and self.model_wear_um is not None):
-            wear_um, sd_um, news = self._wear_um(age_s, prior)
-            if by_model is None and self.model_wear_um is not None:
-                news = 1.0  # no forecast of life has used this wear yet
-            left_s = _left_s(by_model, age_s) if by_model else Interval(*prior.remaining_s(age_s))
-            left_s = with_wear(left_s, age_s, wear_um, sd_um, news, prior)
+            left_s = self._revised_s(age_s, prior)
             self.end_s = Interval(age_s + left_s.likely, age_s + left_s.low, age_s + left_s.high)
         else:
             self.end_s = by_model
+
+    def _revised_s(self, age_s: float, prior: Prior) -> Interval:
+        """The life left by the model, or else by age, revised by what is known of wear."""
+        wear_um, sd_um, news = self._wear_um(age_s, prior)
+        if self.model_end_s:
+            return with_wear(_left_s(self.model_end_s, age_s), age_s, wear_um, sd_um, news, prior)
+        if self.model_wear_um is not None:
+            news = 1.0  # no forecast of life has used this wear yet
+        return with_wear(Interval(*prior.remaining_s(age_s)), age_s, wear_um, sd_um, news, prior)
 
     def _wear_um(self, age_s: float, prior: Prior) -> tuple[float, float, float]:
         """Wear, its standard deviation, and the share of its variance that inspection removes."""

@@ -7,6 +7,8 @@ from edgelife.prior import Z90, Prior
 
 _NEAR_END = 0.1
 """Lives left are compared as ratios down to this share of a life, and as differences below it."""
+_BLIND = 1.5
+"""Before an edge has shown its pace, wear says this many times less of it than was known."""
 _TOO_LITTLE = 1e-3
 """Of a life, or of a second: less says nothing of an edge's pace."""
 
@@ -44,11 +46,13 @@ def _project(
     most_used = prior.share_used(wear_um + reach_um)
     pace_sd = 2.5 * prior.curve_scatter  # edges that stray from the curve also change their pace
     life_s = age_s + left_s.likely
+    unknown = (left_s.high - left_s.low) / life_s
+    blur = _BLIND * unknown
     if min(used, age_s) > _TOO_LITTLE:
         # The edge's own pace so far counts more, the further it has come and the less was known.
-        unknown = (left_s.high - left_s.low) / life_s
         blur = hypot((most_used - least_used) / used, Z90 * pace_sd / used)
         life_s *= (age_s / used / life_s) ** (unknown**2 / (unknown**2 + blur**2))
+    pace_sd = max(pace_sd, min(blur, _BLIND * unknown) / (2 * Z90))
     likely_s = (1 - used) * life_s
     span = log(((1 - least_used) * life_s + near_s) / ((1 - most_used) * life_s + near_s))
     sd = hypot(span / (2 * Z90), pace_sd * likely_s / (likely_s + near_s), _TOO_LITTLE)

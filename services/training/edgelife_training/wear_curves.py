@@ -54,7 +54,7 @@ def with_wear_by_age(prior: Prior, lives: Sequence[Life], stretches: Array) -> t
     readings = [
         (life.age_s[rows] / stretch, life.wear_um[rows])
         for life, stretch in zip(lives, stretches, strict=True)
-        if (rows := spread_out(life.measured, 100)).size
+        if (rows := spread_out(life.measured & np.isfinite(life.wear_um), 100)).size
     ]
     age_s, wear_um = np.concatenate([np.empty((2, 0)), *readings], axis=1)
     if not age_s.any():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from edgelife.errors import UserError
-from edgelife_training import clock
+from edgelife_training import auto, clock
 from edgelife_training.scores import score
 from edgelife_training.streaming import stream
 from tests.support.made_up_lives import (
@@ -70,9 +70,10 @@ def test_the_prior_fits_in_a_snapshot():
     assert len(msgspec.msgpack.encode(clock.fit_prior(made_up_lives(), LIMIT_UM))) < 2000
 
 
-def test_no_lives_are_refused():
+@pytest.mark.parametrize("model", [clock, auto])
+def test_no_lives_are_refused(model):
     with pytest.raises(UserError, match="no life"):
-        clock.train(made_up_lives(0), LIMIT_UM)
+        model.train(made_up_lives(0), LIMIT_UM)
 
 
 def test_it_needs_no_part_of_the_train_extra():

@@ -10,6 +10,8 @@ from edgelife_training.auto.targets import Target
 from edgelife_training.survival import Array
 
 _LEAST_WEIGHT = 0.03
+_SKEW = 0.8
+"""From 0 to 1: how far each bound is sized by the errors on its own side alone."""
 _FEW_LIVES = 5
 _STEP_VARIANCE = 1.5
 """Of the prior on how much of the step from the clock to the blend should be taken."""
@@ -31,13 +33,14 @@ class Trial:
 class Blend:
     weights: Array
     """The clock's, then each member's."""
-    spread: Array
-    """The square of `reach`, as amounts of each of `_error_shapes`."""
+    below: Array
+    above: Array
+    """The squares of `reach`, as amounts of each of `_error_shapes`."""
 
-    def reach(self, value: Array) -> Array:
-        """Half the width of the 90% interval around a blended value."""
-        reach: Array = np.sqrt(_error_shapes(value) @ self.spread)
-        return reach
+    def reach(self, value: Array) -> tuple[Array, Array]:
+        """How far the 90% interval goes below and above a blended value."""
+        shapes = _error_shapes(value)
+        return np.sqrt(shapes @ self.below), np.sqrt(shapes @ self.above)
 
 
 def fit_blend(trials: Sequence[Trial], target: Target) -> Blend:
@@ -50,10 +53,15 @@ def fit_blend(trials: Sequence[Trial], target: Target) -> Blend:
     weights[0] = 1 - weights[1:].sum()
 
     value = tried.answers @ weights[:, None]
-    spread = _fit_spread(value, (value - tried.target)[:, 0], weight)
-    spread[0] += max(0.0, 1 - lives / _FEW_LIVES) * target.assumed_sd**2
+    errors = (tried.target - value)[:, 0]
+    assumed = [max(0.0, 1 - lives / _FEW_LIVES) * target.assumed_sd**2, 0, 0]
     # Student's, counting a life as two errors: its early and its late part.
-    return Blend(weights, spread[:, None] * stats.t.ppf(0.95, max(2 * lives, 5)) ** 2)
+    quantile = stats.t.ppf(0.95, max(2 * lives, 5))
+    below, above = (
+        (_fit_spread(value, errors**2 * (1 + _SKEW * side), weight) + assumed) * quantile**2
+        for side in (-np.sign(errors), np.sign(errors))
+    )
+    return Blend(weights, below[:, None], above[:, None])
 
 
 def _by_likelihood(variances: Array, lives: float) -> Array:
@@ -83,9 +91,9 @@ def _error_shapes(value: Array) -> Array:
     return np.concatenate([value * 0 + 1, value * value, np.exp(value * -2)], axis=1)
 
 
-def _fit_spread(value: Array, errors: Array, weight: Array) -> Array:
+def _fit_spread(value: Array, squares: Array, weight: Array) -> Array:
     root = np.sqrt(weight)
-    amounts, _ = optimize.nnls(_error_shapes(value) * root[:, None], errors**2 * root)
+    amounts, _ = optimize.nnls(_error_shapes(value) * root[:, None], squares * root)
     # A part is spread evenly, since the error's shape is known far less well than its size.
-    spread: Array = (1 - _EVEN_SHARE) * amounts + [_EVEN_SHARE * (weight @ errors**2) + 1e-6, 0, 0]
+    spread: Array = (1 - _EVEN_SHARE) * amounts + [_EVEN_SHARE * (weight @ squares) + 1e-6, 0, 0]
     return spread

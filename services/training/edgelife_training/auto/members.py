@@ -159,8 +159,8 @@ def _features(recipe: Recipe, facts: Facts) -> Array:
 def _shares(relevance: Array, sharpness: float) -> Array:
     """They sum to one. Most are zero, so that a plant need not supply every column."""
     shares = (relevance + 1e-12) ** sharpness
-    least = max(_LEAST_RELEVANCE * shares.max(), np.sort(shares)[-_MOST_FEATURES:][0])
-    shares = np.where(shares >= least, shares, 0)
+    shares[shares < _LEAST_RELEVANCE * shares.max()] = 0
+    shares[np.argsort(shares)[:-_MOST_FEATURES]] = 0
     summing_to_one: Array = shares / shares.sum()
     return summing_to_one
 

@@ -17,7 +17,7 @@ from edgelife_training.wear_curves import last_reading
 _NEAR_END = 0.04
 """Life left is learned as a ratio down to this share of a life, and as a difference below it."""
 _MOST_REACH = 2.0
-"""A factor of seven either way, beyond which a wider interval says nothing more."""
+"""A factor of seven, beyond which a wider interval says nothing more."""
 
 
 class Target(Protocol):
@@ -38,8 +38,8 @@ class Target(Protocol):
     def as_felt(self, value: Array, stretch: Array) -> Array:
         """On a scale where errors compare much as they do in the plant's units."""
 
-    def outputs(self, value: Array, reach: Array, life_s: Array) -> dict[str, Array]:
-        """In the plant's units. `reach` is half the width of the 90% interval of `value`."""
+    def outputs(self, value: Array, below: Array, above: Array, life_s: Array) -> dict[str, Array]:
+        """In the plant's units. The 90% interval reaches `below` and `above` `value`."""
 
 
 class Wear:
@@ -71,10 +71,10 @@ class Wear:
     def as_felt(self, value: Array, stretch: Array) -> Array:
         return value
 
-    def outputs(self, value: Array, reach: Array, life_s: Array) -> dict[str, Array]:
+    def outputs(self, value: Array, below: Array, above: Array, life_s: Array) -> dict[str, Array]:
         return {
             "wear_um": np.maximum(value, 0) * self._limit_um,
-            "wear_sd_um": reach * (self._limit_um / Z90),
+            "wear_sd_um": (below + above) * (self._limit_um / (2 * Z90)),
         }
 
 
@@ -112,12 +112,12 @@ class LifeLeft:
         # Nearly in seconds, but so that one very long life cannot decide alone.
         return np.arcsinh(2 * _stretched(np.maximum(value, 0)) * stretch)
 
-    def outputs(self, value: Array, reach: Array, life_s: Array) -> dict[str, Array]:
-        value, reach = np.maximum(value, 0), np.minimum(reach, _MOST_REACH)
+    def outputs(self, value: Array, below: Array, above: Array, life_s: Array) -> dict[str, Array]:
+        value, above = np.maximum(value, 0), np.minimum(above, _MOST_REACH)
         return {
             "rul_s": _stretched(value) * life_s,
-            "rul_low_s": _stretched(np.maximum(value - reach, 0)) * life_s,
-            "rul_high_s": _stretched(value + reach) * life_s,
+            "rul_low_s": _stretched(np.maximum(value - below, 0)) * life_s,
+            "rul_high_s": _stretched(value + above) * life_s,
         }
 
 

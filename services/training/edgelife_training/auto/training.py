@@ -40,11 +40,12 @@ class _Panel:
         value = known.clock * float(self.blend.weights[0])
         for weight, member in self.members:
             value = value + member(known) * weight
-        return self.target.outputs(value, self.blend.reach(value), clock.life_s(cuts))
+        return self.target.outputs(value, *self.blend.reach(value), clock.life_s(cuts))
 
 
 def train(dataset: Dataset, limit_um: float, settings: object = None) -> Bundle:
     """`auto` has no settings. With one life, or no signal that varies, it is the clock."""
+    prior = fit_prior(dataset, limit_um)
     usable = with_columns(dataset, _usable_columns(dataset))
     if not usable.about.columns:
         return _clock_alone(dataset, limit_um)
@@ -70,7 +71,7 @@ def train(dataset: Dataset, limit_um: float, settings: object = None) -> Bundle:
             outputs |= panel.forecast(clock, cuts, signs)
         return outputs
 
-    manifest = describe("auto", dataset, fit_prior(dataset, limit_um), row_inputs(used, steps))
+    manifest = describe("auto", dataset, prior, row_inputs(used, steps))
     return traced_bundle(manifest, forecast, used.lives[0])
 
 

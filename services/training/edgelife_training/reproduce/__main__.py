@@ -8,7 +8,7 @@ from edgelife.errors import UserError
 from edgelife_training.reproduce.page import put_table
 from edgelife_training.reproduce.trials import Bench
 
-PARTS = ("turning", "milling")
+PARTS = ("auto", "turning", "milling")
 
 
 def main() -> None:
@@ -22,8 +22,9 @@ def main() -> None:
     bench = Bench(options.data, options.cache, options.jobs)
     try:
         for part in options.only or PARTS:
+            page = options.page.with_name("auto.md") if part == "auto" else options.page
             for name, table in import_module(f"{__package__}.{part}").tables(bench):
-                put_table(options.page, name, table)
+                put_table(page, name, table)
     except UserError as mistake:
         parser.error(str(mistake))
 

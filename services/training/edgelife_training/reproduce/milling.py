@@ -14,15 +14,15 @@ from edgelife_training.settings import Settings
 from edgelife_training.streaming import LifeEstimates
 
 NASA_LIMIT_UM = 450.0
-_PHM_LIMIT_UM = 150.0
-_CAST_IRON = 1
+PHM_LIMIT_UM = 150.0
+CAST_IRON = 1
 _RIVALS = ("cablstm", "conv-bilstm", "pass-bilstm", "pass-lstm", "pass-rnn", "pass-cnn", "clock")
 _SWEEP = (("units", 8), ("units", 64), ("layers", 2), ("dropout", 0.5))
 
 
 def tables(bench: Bench) -> Iterator[tuple[str, Table]]:
     runs = read_runs(bench.data / "nasa_mill")
-    runs = [run for run in runs if run.conditions["material"] == _CAST_IRON]
+    runs = [run for run in runs if run.conditions["material"] == CAST_IRON]
     rivals = {name: Entrant(name) for name in _RIVALS}
     yield "nasa-rivals", _nasa(bench, "NASA, rivals", rivals, _passes(runs))
 
@@ -49,7 +49,7 @@ def _nasa(bench: Bench, title: str, entrants: Mapping[str, Entrant], dataset: Da
 
 
 def _nasa_row(name: str, trials: Sequence[Trial]) -> list[str]:
-    wear = _wear(pooled(trials), NASA_LIMIT_UM)
+    wear = wear_scores(pooled(trials), NASA_LIMIT_UM)
     errors = (f"{error_um / 1000:.3f}" for error_um in (wear.mae_um, wear.rmse_um))
     return [name, *errors, f"{wear.mape:.0%}", f"{wear.fraction_rmse:.2f}", median_cpu_s(trials)]
 
@@ -57,16 +57,16 @@ def _nasa_row(name: str, trials: Sequence[Trial]) -> list[str]:
 def _phm(bench: Bench) -> Table:
     dataset = import_phm2010(bench.data / "phm2010")
     entrants = {m: Entrant(m, Settings(target="wear")) for m in ("bilstm", "forest", "clock")}
-    results = bench.run("PHM 2010", entrants, splits(dataset, _PHM_LIMIT_UM), _PHM_LIMIT_UM)
+    results = bench.run("PHM 2010", entrants, splits(dataset, PHM_LIMIT_UM), PHM_LIMIT_UM)
     rows = [["MAE / RMSE (µm)", *sorted(life.name for life in dataset.lives)]]
     for name, trials in results.items():
         cutters = sorted(pooled(trials), key=lambda each: each.life.name)
-        wears = (_wear([each], _PHM_LIMIT_UM) for each in cutters)
+        wears = (wear_scores([each], PHM_LIMIT_UM) for each in cutters)
         rows.append([name, *(f"{wear.mae_um:.1f} / {wear.rmse_um:.1f}" for wear in wears)])
     return rows
 
 
-def _wear(estimates: Sequence[LifeEstimates], limit_um: float) -> WearScores:
+def wear_scores(estimates: Sequence[LifeEstimates], limit_um: float) -> WearScores:
     wear = score_estimates(estimates, limit_um).wear
     assert wear
     return wear

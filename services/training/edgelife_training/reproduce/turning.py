@@ -17,7 +17,7 @@ from edgelife_training.selection import rank_columns, sound_columns
 from edgelife_training.settings import Settings
 
 LIMIT_UM = 250.0
-_LATE_S = 30.0
+LATE_S = 30.0
 _DRAWS = 100
 _TEST_TOOLS = 3
 _FEED_FORCE = ("F_f_RMS",)
@@ -49,17 +49,22 @@ def _left_out(bench: Bench, worn: Dataset) -> Table:
     }
     results = bench.run("turning, one tool left out", entrants, splits(worn, LIMIT_UM), LIMIT_UM)
     return score_rows(
-        {name: score_estimates(pooled(each), LIMIT_UM, _LATE_S) for name, each in results.items()}
+        {name: score_estimates(pooled(each), LIMIT_UM, LATE_S) for name, each in results.items()}
+    )
+
+
+def draw_test_tools(worn: Dataset) -> Counter[tuple[int, ...]]:
+    """The paper's random splits, as numbers among `worn`, and how often each was drawn."""
+    random = np.random.default_rng(0)
+    return Counter(
+        tuple(sorted(random.choice(len(worn.lives), _TEST_TOOLS, replace=False)))
+        for _ in range(_DRAWS)
     )
 
 
 def _random_splits(bench: Bench, worn: Dataset) -> Iterator[tuple[str, Table]]:
     """A split that is drawn twice is fitted once, and counts twice."""
-    random = np.random.default_rng(0)
-    draws = Counter(
-        tuple(sorted(random.choice(len(worn.lives), _TEST_TOOLS, replace=False)))
-        for _ in range(_DRAWS)
-    )
+    draws = draw_test_tools(worn)
     drawn = [hold_out(worn, [worn.lives[index] for index in draw]) for draw in draws]
     entrants = {name: Entrant(name) for name in (*_PAPER_RMSE_S, "clock")}
     entrants |= {f"{m}, mse loss": Entrant(m, Settings(loss="mse")) for m in ("bilstm", "bigru")}
