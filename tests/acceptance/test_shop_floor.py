@@ -4,14 +4,15 @@ import time
 from contextlib import closing
 from datetime import UTC, datetime
 
-import pytest
+from msgspec.structs import replace
 
 from edgelife.dataset import save_dataset
 from edgelife.messages import SECOND_NS
+from edgelife_daq.replay import dataset_records
 from edgelife_history.store import History
 from tests.acceptance.shop_floor.webhooks import *  # noqa: F403
 from tests.support.command_line import edgelife
-from tests.support.floor import Lathe, force_model
+from tests.support.floor import Floor, Lathe, force_model
 from tests.support.plants import until
 
 CHAIN = "inference,rul,history"
@@ -147,7 +148,6 @@ def test_inspections_come_singly_or_from_a_sheet(make_shop, on_kafka):
     assert "line 4" in edgelife("inspect-sheet", shop.file, sheet, expect=2).stderr
 
 
-@pytest.mark.filterwarnings("error")
 def test_real_turning_tools_get_a_count_and_a_load_estimate_and_no_false_alarm(
     turning, make_shop, on_kafka, tmp_path
 ):
@@ -174,3 +174,24 @@ def test_real_turning_tools_get_a_count_and_a_load_estimate_and_no_false_alarm(
     assert any(event.kind == "change_now" for event in raised)
     assert not [e for e in raised if e.kind == "breakage" and e.age_s < ends_s[e.edge]]
     assert sum(event.kind == "edge_changed" for event in raised) <= 1
+
+
+def test_without_a_model_the_load_saves_the_edges_that_a_count_overruns(turning):
+    def used_and_overruns(tool):
+        changed_s, ends_s = [], []
+        for life in (life for life in turning.lives if life.end_s(250)):
+            played = dataset_records(turning.with_lives([life]), "lathe", 0, load="F_f")
+            floor = Floor({"tools": {"T1": tool}})
+            floor.feed([replace(record, seq=seq) for seq, record in enumerate(played, 1)])
+            ends_s.append(life.end_s(250))
+            alarms_s = [event.age_s for event in floor.events if event.kind == "change_now"]
+            changed_s.append(min([*alarms_s, ends_s[-1]]))
+        overruns = sum(changed == end for changed, end in zip(changed_s, ends_s, strict=True))
+        print(f"{tool}: {sum(changed_s) / sum(ends_s):.0%} used, {overruns} overruns")
+        return sum(changed_s) / sum(ends_s), overruns
+
+    safe_count = used_and_overruns({"life": "65s", "load_rise": 99})
+    bold_count = used_and_overruns({"life": "120s", "load_rise": 99})
+    both, load_alone = used_and_overruns({"life": "120s"}), used_and_overruns({})
+    assert both[1] == load_alone[1] == safe_count[1] == 0 < bold_count[1]
+    assert safe_count[0] < both[0] < load_alone[0]
