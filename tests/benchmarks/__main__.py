@@ -19,21 +19,23 @@ from tests.benchmarks import page
 from tests.benchmarks.results import Bench, Row
 from tests.support.kafka import QUICK_START
 
-# With the seconds that each may take.
+# With the seconds that each may take. `raw` is late, so that the broker's JVM has warmed up, and
+# so that its gigabytes are not being written to disk while delays are timed.
 BENCHMARKS = {
     "statistics": ("window_statistics:measure", 60),
-    "raw": ("raw_chain:measure", 150),
     "edge": ("edge_chain:measure", 100),
     "deciding": ("deciding:measure", 120),
     "thousand": ("thousand:measure", 150),
-    "inference": ("inference:measure", 60),
-    "files": ("files:measure", 120),
     "start-up": ("start_up:measure", 60),
     "board": ("plant_wide:measure_board", 60),
     "reports": ("plant_wide:measure_reports", 60),
     "swap": ("plant_wide:measure_swap", 70),
+    "inference": ("inference:measure", 60),
+    "raw": ("raw_chain:measure", 150),
+    "files": ("files:measure", 120),
     "scaling": ("scaling:measure", 120),
 }
+_ALL_S = 570
 
 
 def main():
@@ -45,6 +47,7 @@ def main():
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installation has its bytecode
+    end_s = time.monotonic() + _ALL_S * options.patience
     with (
         tempfile.TemporaryDirectory(prefix="edgelife-bench-") as scratch,
         Cluster(Path(scratch, "kafka"), free_ports(1), QUICK_START) as cluster,
@@ -52,20 +55,20 @@ def main():
         for name in options.only or BENCHMARKS:
             (folder := Path(scratch, name)).mkdir()
             bench = Bench(folder, options.scale, cluster.brokers, cluster.nodes[0].process.pid)
-            results = _isolated(name, bench, options.patience)
+            limit_s = min(BENCHMARKS[name][1] * options.patience, end_s - time.monotonic())
+            results = _isolated(name, bench, max(1, limit_s))
             if options.scale == 1:
                 page.keep(name, results)
                 page.publish(BENCHMARKS)
 
 
-def _isolated(name, bench, patience):
-    function, limit_s = BENCHMARKS[name]
+def _isolated(name, bench, limit_s):
     context, began_s = multiprocessing.get_context("spawn"), time.monotonic()
     found = context.SimpleQueue()
-    worker = context.Process(target=_work, args=(function, bench, found))
+    worker = context.Process(target=_work, args=(BENCHMARKS[name][0], bench, found))
     worker.start()
     try:
-        worker.join(limit_s * patience)
+        worker.join(limit_s)
         failure = "ran out of time" if worker.is_alive() else worker.exitcode and "failed"
     finally:
         with suppress(ProcessLookupError):

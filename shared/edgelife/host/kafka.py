@@ -24,12 +24,13 @@ from edgelife.host.kafka_refusals import why_refused
 from edgelife.host.ports import Parcel
 from edgelife.plant import Plant
 from edgelife.plant.hosting import Kafka
-from edgelife.topics import MAX_MESSAGE_BYTES, TOPICS, Topic
+from edgelife.topics import MAX_MESSAGE_BYTES, SIGNALS, TOPICS, Topic
 
 REQUEST_TIMEOUT_S = 15
 PATIENCE_S = 40
 """aiokafka retries some failures for ever, so every wait on it has this limit."""
 _BATCH_BYTES = 1_000_000
+"""But raw signals fill a whole message, since a request costs as much as a megabyte does."""
 
 
 def topic_name(plant: Plant, topic: Topic) -> str:
@@ -156,7 +157,7 @@ class Broker:
         return AIOKafkaProducer(
             **self.settings,
             enable_idempotence=True,
-            max_batch_size=_BATCH_BYTES,
+            max_batch_size=MAX_MESSAGE_BYTES,
             max_request_size=2 * MAX_MESSAGE_BYTES,
             **options,
         )
@@ -216,9 +217,11 @@ async def _send_in_order(
     producer: AIOKafkaProducer, topic: str, partition: int, pairs: Sequence[tuple[bytes, bytes]]
 ) -> None:
     """One batch at a time: if one failed while the next landed, its retry would look a repeat."""
+    most_bytes = MAX_MESSAGE_BYTES if topic.endswith(f".{SIGNALS.name}") else _BATCH_BYTES
     batch = producer.create_batch()
     for key, value in pairs:
-        if batch.append(timestamp=None, key=key, value=value) is None:
+        is_full = batch.record_count() and batch.size() + len(value) > most_bytes
+        if is_full or batch.append(timestamp=None, key=key, value=value) is None:
             await (await producer.send_batch(batch, topic, partition=partition))
             batch = producer.create_batch()
             batch.append(timestamp=None, key=key, value=value)

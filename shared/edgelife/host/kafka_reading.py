@@ -16,6 +16,12 @@ from edgelife.topics import SIGNALS, Topic
 _POLL_MS = 300
 _MOST_RECORDS = 5000
 _REPORT_S = 5.0
+SIGNALS_FETCH = {
+    "max_partition_fetch_bytes": 8 * 2**20,
+    "fetch_min_bytes": 8 * 2**20,
+    "fetch_max_wait_ms": 100,
+}
+"""A window takes many blocks, so they can come in few, large fetches."""
 
 
 def _consumer(broker: Broker, **options: object) -> AIOKafkaConsumer:
@@ -40,7 +46,7 @@ async def kafka_inlet(
         session_timeout_ms=8000,
         heartbeat_interval_ms=1000,
         rebalance_timeout_ms=12000,
-        max_partition_fetch_bytes=(8 if SIGNALS in topics else 1) * 2**20,
+        **(SIGNALS_FETCH if SIGNALS in topics else {}),
     )
     async with started(consumer):
         inlet = KafkaInlet(broker, service, topics, consumer)

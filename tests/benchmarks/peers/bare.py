@@ -7,6 +7,7 @@ from pathlib import Path
 from aiokafka import AIOKafkaConsumer
 
 from edgelife.host.kafka import topic_name
+from edgelife.host.kafka_reading import SIGNALS_FETCH
 from edgelife.plant import load_plant
 from edgelife.topics import SIGNALS
 
@@ -18,7 +19,7 @@ async def consume(plant):
         group_id=f"{plant.name}.bare",
         auto_offset_reset="earliest",
         fetch_max_bytes=16 * 2**20,
-        max_partition_fetch_bytes=8 * 2**20,
+        **SIGNALS_FETCH,
     ) as consumer:
         while True:
             await consumer.getmany(timeout_ms=300)
