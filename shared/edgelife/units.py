@@ -3,8 +3,14 @@
 import re
 from collections.abc import Mapping
 
-_WEAR_UM = {"um": 1.0, "μm": 1.0, "mm": 1000.0}
-_DURATION_S = {"ms": 1e-3, "s": 1.0, "sec": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
+WEAR_UM = {"um": 1.0, "μm": 1.0, "micron": 1.0, "microns": 1.0, "mm": 1000.0, "in": 25_400.0}
+_DURATION_S = {
+    "ms": 1e-3,
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0),
+    **dict.fromkeys(["min", "mins", "minute", "minutes"], 60.0),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600.0),
+    **dict.fromkeys(["d", "day", "days"], 86400.0),
+}
 _RATE_HZ = {"hz": 1.0, "khz": 1e3, "mhz": 1e6}
 _SIZE_BYTES = {"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12}
 
@@ -15,7 +21,7 @@ _MOST_WEAR_UM = 5000.0
 
 def wear_um(text: object) -> float:
     """Reads `250um` or `0.25 mm`. Like all here, it raises ValueError with a message for users."""
-    return plausible_wear_um(_quantity(text, _WEAR_UM, "250um or 0.25mm"))
+    return plausible_wear_um(_quantity(text, WEAR_UM, "250um or 0.25mm"))
 
 
 def duration_s(text: object) -> float:

@@ -46,6 +46,21 @@ def test_a_control_may_spell_a_tool_another_way(load):
     assert machine.tool("4/b").limit_um == 300
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("15min", "15 minutes"), ("250um", "250 microns"), ("machines:", 'version: "1"\nmachines:')],
+)
+def test_another_spelling_reads_the_same(load, old, new):
+    assert load(PLANT.replace(old, new)).machines == load(PLANT).machines
+
+
+def test_a_token_within_a_webhooks_address_is_read_only_when_needed(load, monkeypatch):
+    hook = '{url: "https://cmms.example.com/in?key=${HOOK_KEY}", secret: "${S}"}'
+    webhook = load(f"{PLANT}history: {{webhooks: {{cmms: {hook}}}}}").history.webhooks["cmms"]
+    monkeypatch.setenv("HOOK_KEY", "abc")
+    assert webhook.address() == "https://cmms.example.com/in?key=abc"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_reads_the_same(load, encoding):
     assert load(PLANT.replace("\n", "\r\n"), encoding).machines == load(PLANT).machines
@@ -62,6 +77,17 @@ def test_a_file_saved_on_windows_reads_the_same(load, encoding):
         ("  bare:", "\tbare:", r"line 13: this is not valid YAML"),
         ("  bare:", "version: 2", r"version 2 plant file"),
         ("  bare:", "kafka: {brokers: b, sasl: {username: u, password: p}}", "the environment"),
+        ("  bare:", "\t\tbare:", r"line 13: .*indent with spaces"),
+        ("  bare:", "name:\xa0works\nspool: 1GB", r"line 14: .*no-break space"),
+        ("  bare:", r'state: "C:\edgelife\state"', r"line 13: .*write the path with /"),
+        ("  bare:", r'state: "C:\temp\new"', r"line 13: .*write the path with /"),
+        ("  bare:", "history: {password: ${P}}", r"line 13: .*in quotes"),
+        ("  bare:", "timezone: Madrid", r"line 13: .*such as Europe/Madrid"),
+        ("  bare:", "timezone:", r"line 13: timezone: it has no value"),
+        ("  bare:", "  bare: {source: {kind: NI}}", r"line 13: .*`kind: ni`"),
+        ("limit: 200um", "limit:200um", r"line 12: .*a space after the colon"),
+        ("limit: 200um", "life_parts: 1,200", r"line 12: .*a comma ends a value"),
+        ("limit: 200um", "load_rise: 40", r"line 12: .*0.4 for a rise of 40%"),
     ],
 )
 def test_a_mistake_is_named_once_with_its_key_and_line(load, old, new, message):

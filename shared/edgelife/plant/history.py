@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
 from edgelife.messages import AlarmKind, NoticeKind
-from edgelife.plant.values import DurationS, Expanded, Identifier, Secret, Section
+from edgelife.plant.values import DurationS, Expanded, Identifier, Secret, Section, revealed
 
 _DAY_S = 86_400.0
 _ALARM_ACTIONS = ("raised", "acknowledged", "shelved", "unshelved", "cleared")
@@ -47,8 +47,8 @@ THREE_SHIFTS = (time(6), time(14), time(22))
 
 
 class Webhook(Section):
-    url: Annotated[str, Field(pattern=r"^(https?://[^\s/]\S*|\$\{\w+\})$")]
-    """An address, or `${NAME}` for one that is itself a secret."""
+    url: Annotated[str, Field(pattern=r"^(https?://[^\s/]\S*|\$\{\w+\}\S*)$")]
+    """`${NAME}` may stand for all of it, or for a part such as a token."""
     secret: Secret
     events: tuple[Annotated[str, AfterValidator(_event_pattern)], ...] = _CALLS_FOR_WORK
     replays: bool = False
@@ -58,7 +58,7 @@ class Webhook(Section):
         return allowed and any(fnmatchcase(event_type, pattern) for pattern in self.events)
 
     def address(self) -> str:
-        return Secret(self.url).reveal() if self.url.startswith("$") else self.url
+        return revealed(self.url)
 
 
 class History(Section):

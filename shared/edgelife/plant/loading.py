@@ -1,5 +1,6 @@
 """Reads a plant file, applies its templates, and traces each mistake to its line."""
 
+import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,12 +13,19 @@ from ruamel.yaml.error import YAMLError
 
 from edgelife.errors import UserError
 from edgelife.plant.schema import Plant
-from edgelife.plant.values import Section
+from edgelife.plant.values import BACKSLASH_ADVICE, Section
 
 MAX_FILE_BYTES = 5_000_000
 MAX_VALUES = 1_000_000
 """Counted with YAML's aliases written out, since a small file can unfold into a huge one."""
 _SHOWN_MISTAKES = 5
+_YAML_SLIPS = {
+    rb"(?m)^ *\t": "indent with spaces, not tabs",
+    rb"\xc2\xa0": "retype the no-break space in this line or the one before",
+    rb': +"[^"]*\\': BACKSLASH_ADVICE,
+    rb"[\[{,][^\"'\n]*\$\{": 'inside braces or brackets, put "${NAME}" in quotes',
+}
+"""What a line that YAML refuses usually holds, and the cure."""
 
 _Place = Sequence[str | int]
 
@@ -25,7 +33,7 @@ _Place = Sequence[str | int]
 def load_plant(path: Path) -> Plant:
     """Raises UserError with the key and line of each mistake."""
     document = _parse(path)
-    if (version := document.get("version", 1)) != 1:
+    if str(version := document.get("version", 1)) != "1":
         raise UserError(f"{path} is a version {version} plant file, but this release reads 1")
     try:
         settings = _with_templates(_plain(document, iter(range(MAX_VALUES))))
@@ -54,13 +62,18 @@ def _parse(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(f"{path} is over the {MAX_FILE_BYTES} bytes that a plant file may have")
-        document = YAML().load(path.read_bytes())
+        content = path.read_bytes()
     except OSError as error:
         raise UserError(f"cannot read the plant file {path}: {error.strerror}") from error
+    try:
+        document = YAML().load(content)
     except (YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}" if mark else ""
-        problem = getattr(error, "problem", error)
+        # YAML often notices a slip only on the next line.
+        near = b"\n".join(content.splitlines()[: mark.line + 1][-2:])[:500] if mark else b""
+        cures = [cure for slip, cure in _YAML_SLIPS.items() if re.search(slip, near)]
+        problem = "; ".join([str(getattr(error, "problem", error)), *cures])
         raise UserError(f"{path}{where}: this is not valid YAML in UTF-8: {problem}") from error
     if not isinstance(document, dict):
         raise UserError(f"{path} is not a plant file: it needs at least a `machines:` section")
@@ -134,18 +147,33 @@ def _advice(mistake: ErrorDetails) -> str:
     if mistake["type"] == "missing":
         return f"the key `{key}` is missing"
     if mistake["type"] == "extra_forbidden":
-        known = {
-            field.alias or name
-            for section in _sections(Section)
-            for name, field in section.model_fields.items()
-        }
-        if key in known:
-            return "this key does not belong here; check its indentation"
-        close = get_close_matches(key.casefold(), sorted(known | {"templates", "template"}), n=1)
-        return f"unknown key; did you mean `{close[0]}`?" if close else "unknown key"
+        return _advice_on_key(key, has_value=mistake["input"] != {})
+    if mistake["type"].startswith("union_tag"):
+        return "it needs `kind: ni` or `kind: simulator`"
+    if mistake["input"] == {}:
+        return "it has no value; give one"
+    if mistake["type"] == "zoneinfo_str":
+        return f"there is no time zone {mistake['input']!r}; name one such as Europe/Madrid"
     if mistake["type"] in ("model_type", "dict_type", "model_attributes_type"):
         return "this must be a section of keys and values"
     return mistake["msg"].removeprefix("Value error, ")
+
+
+def _advice_on_key(key: str, has_value: bool) -> str:
+    known = {
+        field.alias or name
+        for section in _sections(Section)
+        for name, field in section.model_fields.items()
+    }
+    if key in known:
+        return "this key does not belong here; check its indentation"
+    if ":" in key:
+        return "put a space after the colon"
+    if key[:1].isdigit() and not has_value:
+        return "inside braces a comma ends a value; write numbers like 0.3 and 1200"
+    if close := get_close_matches(key.casefold(), sorted(known | {"templates", "template"}), n=1):
+        return f"unknown key; did you mean `{close[0]}`?"
+    return "unknown key; check its spelling and indentation"
 
 
 def _sections(section: type[Section]) -> list[type[Section]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from edgelife.messages.signals import MAX_CHANNELS
 from edgelife.plant.board import Board
@@ -29,6 +29,7 @@ from edgelife.plant.values import (
 MAX_MACHINES = 5000
 MAX_TOOLS = 256
 UNKNOWN_TOOL = "unknown"
+_MOST_LOAD_RISE = 10
 
 # Lead times for a tool that sets none, as shares of the edge's whole expected life.
 CHANGE_SOON_SHARE = 0.15
@@ -50,6 +51,13 @@ class Tool(Section):
     model: Identifier | None = None
     change_soon_s: DurationS | None = Field(None, alias="change_soon")
     change_now_s: DurationS | None = Field(None, alias="change_now")
+
+    @field_validator("load_rise", mode="before")
+    @classmethod
+    def _is_no_percentage(cls, rise: object) -> object:
+        if "%" in str(rise) or (isinstance(rise, int | float) and rise >= _MOST_LOAD_RISE):
+            raise ValueError("write it as a share, such as 0.4 for a rise of 40%")
+        return rise
 
     @model_validator(mode="after")
     def _warns_first(self) -> Self:
@@ -117,7 +125,7 @@ def _tool_key(name: str) -> str:
 
 
 class Plant(Section):
-    version: Literal[1] = 1
+    version: Literal[1, "1"] = 1
     name: Identifier = "plant"
     timezone: ZoneInfo = ZoneInfo("UTC")
     shifts: Shifts = THREE_SHIFTS

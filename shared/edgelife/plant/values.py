@@ -21,6 +21,8 @@ from edgelife import units
 from edgelife.errors import UserError
 from edgelife.messages.signals import MAX_RATE_HZ
 
+BACKSLASH_ADVICE = "in double quotes a backslash is an escape; write the path with / instead"
+
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -45,10 +47,15 @@ class Secret(RootModel[str]):
         return text
 
     def reveal(self) -> str:
-        try:
-            return _expand(self.root)
-        except ValueError as error:
-            raise UserError(f"the plant file needs a secret, but {error}") from error
+        return revealed(self.root)
+
+
+def revealed(text: str) -> str:
+    """With each `${NAME}` filled in, at the moment that a service needs it."""
+    try:
+        return _expand(text)
+    except ValueError as error:
+        raise UserError(f"the plant file needs a secret, but {error}") from error
 
 
 def is_loopback(host: str) -> bool:
@@ -66,6 +73,8 @@ def _expand(text: str) -> str:
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    if re.search(r"[\x00-\x1f]", str(path)):
+        raise ValueError(BACKSLASH_ADVICE)
     folder: Path = (info.context or {}).get("folder", Path.cwd())
     return folder / Path(_expand(str(path))).expanduser()
 
