@@ -53,10 +53,39 @@ def read(desk, folder, header, *rows):
     return read_inspections(folder / "wear.csv", desk.plant, "Ana", "lathe", "T1", "mm")
 
 
-@pytest.mark.parametrize("other", ["Flute", "Flute no.", "No. of flutes", "Wear limit (mm)"])
+@pytest.mark.parametrize(
+    "other",
+    [
+        *("Flute", "Flute no.", "No. of flutes", "Flute length (mm)", "Wear limit (mm)"),
+        *("Wear offset (mm)", "Notch wear (mm)", "Wear %", "Wear notes"),
+    ],
+)
 def test_only_readings_count_as_wear(desk, tmp_path, other):
     (row,) = read(desk, tmp_path, f"time,{other},VB", "2027-01-02 10:00,2,0.1").values()
     assert row.flutes_um == (100,)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Date,Time,Removed,VB", "2.1.2027,2:15 pm,yes,0.254"),
+        ("Machine ID,Tool no.,Date and time,Edge removed,VB", "Lathe,1,2027-01-02 14:15,x,0.254"),
+        ("time,removed,VB (in)", "2027-01-02 14:15,yes,0.01"),
+        ("time,removed,Wear in microns", "2027-01-02 14:15,yes,254"),
+    ],
+)
+def test_a_sheet_headed_another_way_gives_the_same_inspection(desk, tmp_path, header, row):
+    (usual,) = read(desk, tmp_path, "time,removed,VB", "2027-01-02 14:15,yes,0.254").values()
+    (found,) = read(desk, tmp_path, header, row).values()
+    assert found.id == usual.id
+
+
+def test_a_row_with_no_tool_is_refused_where_it_could_be_several(tmp_path):
+    (tmp_path / "plant.yaml").write_text("machines: {lathe: {tools: {T1: {}, T2: {}}}}")
+    (tmp_path / "wear.csv").write_text("tool,time,VB\nT1,2027-01-02 9:00,0.1\n,2027-01-02 9:30,0.2")
+    plant = Desk(tmp_path / "plant.yaml").plant
+    with pytest.raises(UserError, match="line 3: no tool"):
+        read_inspections(tmp_path / "wear.csv", plant, "", "lathe", None, "mm")
 
 
 def test_flutes_with_a_row_each_are_one_inspection(desk, tmp_path):

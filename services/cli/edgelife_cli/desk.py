@@ -9,6 +9,8 @@ from datetime import UTC, datetime, timedelta
 from datetime import time as clock_time
 from pathlib import Path
 
+from rich.console import Console
+
 from edgelife import units, wire
 from edgelife.errors import BadRecordError, OutageError, UserError
 from edgelife.host.link import Link, link_to
@@ -59,7 +61,8 @@ class Desk:
                 wire.decode(WINDOWS, wire.encode(command))
             except BadRecordError as error:
                 raise UserError(f"this cannot be sent: {error}") from error
-        answers, confirmed = asyncio.run(self._exchange(commands, sheet=bool(origins)))
+        with Console(stderr=True).status("waiting for the chain to answer"):
+            answers, confirmed = asyncio.run(self._exchange(commands, sheet=bool(origins)))
         refusals = [
             f"{origin}: {answers[command.id]}"
             for command, origin in zip(
