@@ -1,11 +1,11 @@
 """`edgelife check`: tries everything that a plant file names."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from edgelife.errors import UserError
+from edgelife_cli.options import PlantFile, machine_named
 
 app = typer.Typer()
 
@@ -14,22 +14,21 @@ _MOST_SECONDS = 600
 
 @app.command()
 def check(
-    plant_file: Annotated[Path, typer.Argument(metavar="PLANT.yaml")],
+    plant_file: PlantFile,
     machine: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Try only this machine.")
     ] = None,
     seconds: Annotated[float, typer.Option(metavar="N", help="How long to read signals.")] = 2,
 ) -> None:
-    """Validate a plant file, then try each device, control, model, the broker and the database."""
+    """Validate a plant file, then try each device, model and service that it names."""
     from edgelife.plant import load_plant
     from edgelife_cli.trials import try_plant
 
     if not 0.1 <= seconds <= _MOST_SECONDS:
         raise UserError(f"--seconds is {seconds:g}; give 0.1 to {_MOST_SECONDS}")
     plant = load_plant(plant_file)
-    if strays := [name for name in machine or () if name not in plant.machines]:
-        known = ", ".join(plant.machines)
-        raise UserError(f"{plant_file} has no machine {strays[0]}; it has {known}")
+    for name in machine or ():
+        machine_named(plant, name)
     print(f"ok    {plant_file}: valid")
     failed = 0
     for finding in try_plant(plant, list(dict.fromkeys(machine or plant.machines)), seconds):

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from edgelife.errors import UserError
-from edgelife_cli.options import PlantFile
+from edgelife_cli.options import DatasetOut, PlantFile
 
 app = typer.Typer()
 
@@ -64,7 +64,7 @@ def report(
 @app.command()
 def export(
     plant_file: PlantFile,
-    out: Annotated[Path, typer.Option(metavar="DATASET", help="The data set to write.")],
+    out: DatasetOut,
     tool_type: Annotated[str | None, typer.Option("--type", help="As in the plant file.")] = None,
     machine: Annotated[str | None, typer.Option(help="Only this machine.")] = None,
     tool: Annotated[str | None, typer.Option(help="Only this tool, with its sisters.")] = None,

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 import typer
 
 from edgelife.errors import UserError
-from edgelife_cli.recordings import Rate, checked_window_s
+from edgelife_cli.options import DatasetOut, Rate
+from edgelife_cli.recordings import checked_window_s
 
 if TYPE_CHECKING:
     from edgelife.dataset import Dataset
@@ -18,7 +19,6 @@ kinds = typer.Typer(no_args_is_help=True, help="Make a data set to train on.")
 app.add_typer(kinds, name="import")
 
 Item = TypeVar("Item")
-Out = Annotated[Path, typer.Option(metavar="DATASET", help="The data set to write.")]
 
 
 def _column(what: str) -> typer.models.OptionInfo:
@@ -30,7 +30,7 @@ def _column(what: str) -> typer.models.OptionInfo:
 def table(
     file: Path,
     life: Annotated[str, _column("Names the edge that each row belongs to.")],
-    out: Out,
+    out: DatasetOut,
     wear: Annotated[str | None, _column("Flank wear; empty where it was not measured.")] = None,
     wear_unit: Annotated[
         Literal["um", "mm"] | None,
@@ -72,7 +72,7 @@ def recordings(
         Path,
         typer.Argument(help="Columns: file, life, and any of wear_um, wear_mm, age_s, failed."),
     ],
-    out: Out,
+    out: DatasetOut,
     rate: Rate = None,
     plant: Annotated[
         Path | None, typer.Option(metavar="PLANT.yaml", help="Measure as a machine in it would.")
@@ -107,7 +107,7 @@ def recordings(
 
 
 @kinds.command()
-def nasa(source: Path, out: Out) -> None:
+def nasa(source: Path, out: DatasetOut) -> None:
     """NASA's milling set: mill.mat, or a folder with signals.npz and runs.csv."""
     from edgelife_training.importing.nasa import import_nasa
 
@@ -119,7 +119,7 @@ def vicomtech(
     source: Annotated[
         str, typer.Argument(help='The table, its folder, a mirror\'s URL, or "download".')
     ],
-    out: Out,
+    out: DatasetOut,
 ) -> None:
     """Vicomtech's turning set."""
     from edgelife_training.importing.vicomtech import URL, download_vicomtech, import_vicomtech
@@ -131,7 +131,7 @@ def vicomtech(
 
 
 @kinds.command()
-def phm2010(source: Path, out: Out) -> None:
+def phm2010(source: Path, out: DatasetOut) -> None:
     """The PHM 2010 milling set: its original folders, or a table of features for each cut."""
     from edgelife_training.importing.phm2010 import import_phm2010
 

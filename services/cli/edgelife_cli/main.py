@@ -3,6 +3,7 @@
 import logging
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -38,8 +39,19 @@ for module in COMMAND_MODULES:
     app.add_typer(import_module(f"edgelife_cli.{module}").app)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("edgelife"))
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, help="Show the release and exit.")
+
+
 @app.callback()
-def _start() -> None:
+def _start(_: Annotated[bool, _VERSION] = False) -> None:
     """How much life each cutting edge has left, and when to change it."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # the hosts report outages, once

@@ -19,6 +19,10 @@ Value = TypeVar("Value")
 
 PlantFile = Annotated[Path, typer.Argument(metavar="PLANT.yaml", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+Rate = Annotated[
+    float | None, typer.Option(metavar="HZ", help="The sampling rate, if the file does not say.")
+]
+DatasetOut = Annotated[Path, typer.Option(metavar="DATASET", help="The data set to write.")]
 By = Annotated[
     str,
     typer.Option(default_factory=getpass.getuser, show_default="your login", help="Who says so."),

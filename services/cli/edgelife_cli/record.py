@@ -1,18 +1,18 @@
 """`edgelife record`: raw signals from the running service, on demand."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from edgelife.errors import UserError
+from edgelife_cli.options import PlantFile, machine_named
 
 app = typer.Typer()
 
 
 @app.command()
 def record(
-    plant_file: Annotated[Path, typer.Argument(metavar="PLANT.yaml")],
+    plant_file: PlantFile,
     machine: Annotated[str, typer.Option(metavar="ID")],
     seconds: Annotated[float, typer.Option(metavar="N")] = 10,
 ) -> None:
@@ -24,11 +24,7 @@ def record(
     if not 0.1 <= seconds <= MAX_RECORDING_S:
         raise UserError(f"--seconds is {seconds:g}; give 0.1 to {MAX_RECORDING_S}")
     plant = load_plant(plant_file)
-    if machine not in plant.machines:
-        raise UserError(
-            f"{plant_file} has no machine {machine}; it has {', '.join(plant.machines)}"
-        )
-    if plant.machines[machine].record is None:
+    if machine_named(plant, machine).record is None:
         raise UserError(
             f"{plant_file}: machines.{machine} has no `record:` section; "
             "add one, and start the service again"

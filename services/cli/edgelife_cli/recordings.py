@@ -10,22 +10,16 @@ from typing import Annotated
 import typer
 
 from edgelife.errors import UserError
+from edgelife.spreadsheets import inert
+from edgelife_cli.options import AsJson, Rate
 
 app = typer.Typer()
 
 MAX_WINDOW_S = 86_400
 
-Rate = Annotated[
-    float | None, typer.Option(metavar="HZ", help="The sampling rate, if the file does not say.")
-]
-
 
 @app.command()
-def info(
-    file: Path,
-    rate: Rate = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-) -> None:
+def info(file: Path, rate: Rate = None, as_json: AsJson = False) -> None:
     """List a recording's channels, with their units, rates and lengths."""
     from edgelife_daq.recordings import open_recording
 
@@ -67,9 +61,7 @@ def features(
 
     channels = [channel for own in recording.tasks.values() for channel in own]
     names = [f"{channel}_{feature}" for channel in channels for feature in FEATURES]
-    # A spreadsheet would run a name such as "=A1" as a formula.
-    header = ["start_s", *(f"'{name}" if name[0] in "=+-@" else name for name in names)]
-    csv.writer(sys.stdout, lineterminator="\n").writerow(header)
+    csv.writer(sys.stdout, lineterminator="\n").writerow(["start_s", *map(inert, names)])
     line = "%.12g" + ",%.9g" * len(names) + "\n"
     records, count = recording_records(recording, "recording", 0), 0
     with Progress(

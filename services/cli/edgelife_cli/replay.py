@@ -8,7 +8,7 @@ import typer
 
 from edgelife import units
 from edgelife.errors import UserError
-from edgelife_cli.options import AsJson, machine_named, parsed
+from edgelife_cli.options import AsJson, Rate, machine_named, parsed
 
 if TYPE_CHECKING:
     from edgelife.plant import Plant
@@ -39,7 +39,7 @@ def replay(
     inspect_every: Annotated[
         str | None, typer.Option(metavar="30s", help="Enter measured wear as inspections.")
     ] = None,
-    rate: Annotated[float | None, typer.Option(metavar="HZ", help="If the file lacks it.")] = None,
+    rate: Rate = None,
     as_json: AsJson = False,
 ) -> None:
     """Feed a recording or a data set into the chain. Its events are never work orders."""

@@ -1,7 +1,6 @@
 """`edgelife train`, `predict` and `evaluate`."""
 
 import csv
-import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,7 +10,8 @@ import typer
 
 from edgelife import units
 from edgelife.errors import UserError
-from edgelife_cli.options import parsed
+from edgelife.spreadsheets import inert
+from edgelife_cli.options import AsJson, parsed
 
 if TYPE_CHECKING:
     from edgelife_training.settings import Settings
@@ -114,9 +114,7 @@ def predict(
     for each in estimates:
         table = np.c_[each.life.age_s, each.wear_um, each.rul_s, each.rul_low_s, each.rul_high_s]
         cells = np.where(np.isnan(table), "", table.round(6).astype(str))
-        # A spreadsheet would run a name that begins like a formula.
-        name = re.sub(r"^(?=[-=+@\t\r])", "'", each.life.name)
-        writer.writerows([name, *row] for row in cells.tolist())
+        writer.writerows([inert(each.life.name), *row] for row in cells.tolist())
 
 
 @app.command()
@@ -126,7 +124,7 @@ def evaluate(
     models: Annotated[
         list[str] | None, typer.Option("--model", metavar="NAME", help=f"{_MODEL_HELP} Repeatable.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
+    as_json: AsJson = False,
     report: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The HTML report; beside DATASET by default."),

@@ -5,6 +5,7 @@ from typing import Literal
 import polars as pl
 import polars.selectors as cs
 
+from edgelife.spreadsheets import FORMULA_START
 from edgelife_history.reporting.figures import REASONS, Report, TypeFigures
 
 Sheet = Literal["changes", "due", "types"]
@@ -24,8 +25,7 @@ OPENINGS = ("changed,machine,tool,", ",".join(_DUE), ",".join(_TYPES[:4]))
 
 def as_csv(report: Report, sheet: Sheet) -> str:
     table = {"changes": _changes, "due": _due, "types": _types}[sheet](report)
-    # A spreadsheet would run text that begins like a formula.
-    inert = cs.string().str.replace(r"^(\s*[=+\-@]|[\t\r\n])", "'${1}")
+    inert = cs.string().str.replace(FORMULA_START, "'${0}")
     return table.with_columns(inert).write_csv(
         datetime_format="%Y-%m-%dT%H:%M:%S%:z", float_precision=3
     )
