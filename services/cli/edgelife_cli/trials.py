@@ -14,12 +14,13 @@ from edgelife.plant import Machine, Plant, Tool
 from edgelife.registry import Registry
 from edgelife_daq.commissioning import Finding, check_machine
 from edgelife_history.database import Database
+from edgelife_history.webhooks import try_webhook
 from edgelife_inference.fitness import misfit
 from edgelife_inference.model import Model
 
 _MACHINES_AT_ONCE = 16
 
-_Loader = Callable[[str], tuple[str, Model]]
+_Loader = Callable[[str], tuple[str, Model] | None]
 
 
 def try_plant(plant: Plant, machine_ids: list[str], seconds: float) -> Iterator[Finding]:
@@ -34,6 +35,8 @@ def try_plant(plant: Plant, machine_ids: list[str], seconds: float) -> Iterator[
     if plant.kafka:
         yield _tried("broker", lambda: asyncio.run(_try_broker(plant)))
     yield _tried("database", partial(_try_database, plant))
+    for name, webhook in plant.history.webhooks.items():
+        yield _tried(f"webhook {name}", partial(try_webhook, name, webhook))
 
 
 def _tried(subject: str, trial: Callable[[], str]) -> Finding:
@@ -43,18 +46,23 @@ def _tried(subject: str, trial: Callable[[], str]) -> Finding:
         return Finding(subject, str(failure), ok=False)
 
 
-def _active_model(plant: Plant, name: str) -> tuple[str, Model]:
+def _active_model(plant: Plant, name: str) -> tuple[str, Model] | None:
     registry = Registry(plant.models)
     if (version := registry.active(name)) is None:
-        raise UserError(f"{plant.models} has no active {name}; see `edgelife models publish`")
+        return None
     return f"{name}/{version}", Model(registry.load(name, version))
 
 
 def _try_model(load: _Loader, machine: Machine, tool: Tool) -> str:
+    counted = tool.life_s or tool.life_parts
     if tool.model is None:
-        counted = tool.life_s or tool.life_parts
         return "no model; it goes by its life and load" if counted else "no model, and no `life`"
-    label, model = load(tool.model)
+    if (active := load(tool.model)) is None:
+        absent = f"the registry has no active {tool.model}"
+        if counted:
+            return f"{absent} yet; until `edgelife retrain` makes one, it goes by its life and load"
+        raise UserError(f"{absent}; publish one, or give the tool a `life` to go by until then")
+    label, model = active
     if reason := misfit(model.manifest, machine, tool):
         raise UserError(f"model {label} does not fit: {reason}")
     inputs = model.manifest.inputs

@@ -81,6 +81,13 @@ class Courier:
         }
 
 
+def try_webhook(name: str, webhook: Webhook) -> str:
+    """Sends nothing, since a receiver would take it for a work order."""
+    _url(name, webhook)
+    _signing_key(name, webhook)
+    return "its address and secret are well formed; nothing was sent"
+
+
 def _url(name: str, webhook: Webhook) -> httpx.URL:
     try:
         url = httpx.URL(webhook.address())

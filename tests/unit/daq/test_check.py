@@ -102,6 +102,19 @@ def test_one_failure_hides_no_other_and_exits_2(tmp_path, nobody):
     assert "hunter2" not in done.stdout + done.stderr
 
 
+def test_a_model_that_is_yet_to_be_trained_is_no_failure_if_the_tool_has_a_count(tmp_path):
+    found = checked(saved(tmp_path, {"tools": {"T1": {"model": "later", "life": "20min"}}}))
+    assert found["lathe T1"].ok
+    assert "retrain" in found["lathe T1"].text
+
+
+def test_a_webhook_whose_secret_is_unset_fails(tmp_path, nobody):
+    webhooks = {"cmms": {"url": f"http://{nobody}", "secret": "${NEVER_SET}"}}
+    found = checked(saved(tmp_path, {}, history={"webhooks": webhooks}))["webhook cmms"]
+    assert not found.ok
+    assert "NEVER_SET" in found.text
+
+
 def test_a_sound_plant_passes(tmp_path):
     done = edgelife("check", saved(tmp_path, {"source": {"kind": "simulator"}}))
     assert {line.split()[0] for line in done.stdout.splitlines()} == {"ok"}
