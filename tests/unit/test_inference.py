@@ -61,6 +61,21 @@ def test_an_unfit_model_leaves_the_old_one_serving(lathe, unfit, reason):
     assert reason in event.message
 
 
+@pytest.mark.parametrize("on_a_new_edge", [False, True])
+def test_a_takeover_is_announced_once(lathe, on_a_new_edge):
+    floor = Floor(MODELLED, {"m/1": force_model(), "m/2": force_model(worn_force=190)})
+    floor.feed(lathe.cut(3), lathe.command(Activate, model="m", version="2"))
+    floor.feed([lathe.new_edge()] if on_a_new_edge else [], lathe.air(2), lathe.cut(3))
+    (event,) = (each for each in floor.events if each.kind == "model_activated")
+    assert "m/2 has taken over" in event.message
+
+
+def test_a_first_model_that_arrives_between_edges_is_announced(lathe):
+    floor = Floor(MODELLED, {"m/2": force_model()}).feed(lathe.cut(3), lathe.new_edge())
+    floor.feed(lathe.command(Activate, model="m", version="2"), lathe.air(2), lathe.cut(3))
+    assert [each.kind for each in floor.events].count("model_activated") == 1
+
+
 def test_a_graph_must_match_its_sample_and_its_manifest():
     bundle = force_model(steps=3)
     with pytest.raises(UserError, match="differs from the one stored"):

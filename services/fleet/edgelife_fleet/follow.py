@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 async def follow(plant: Plant, view: PlantView) -> None:
     """Runs until cancelled, through any outage of the broker."""
-    for talkative in ("faust", "mode"):
+    for talkative in ("faust", "mode", __name__):  # Faust logs under its subclasses' module
         logging.getLogger(talkative).setLevel(logging.WARNING)
     attempt = partial(_run_app, Broker(plant), view)
     await health.through_outages(SERVICE, attempt, asyncio.Event())

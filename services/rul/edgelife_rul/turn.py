@@ -99,7 +99,7 @@ class Turn:
             message = f"model {prediction.refusal}"
             self._say.note("model_refused", f"refused:{prediction.time_ns}", message, tool)
         if prediction.model != tool.model:
-            if prediction.model and tool.life.age_s and (tool.model or tool.pace.worked_s):
+            if prediction.model and (tool.model or tool.pace.worked_s):
                 message = f"model {prediction.model} has taken over"
                 self._say.note("model_activated", f"activated:{prediction.time_ns}", message, tool)
             tool.model, tool.prior = prediction.model, None
