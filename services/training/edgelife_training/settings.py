@@ -27,6 +27,8 @@ class Tuning(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The windows that a model sees: the current one and those before it."""
     stride: Annotated[int, Meta(ge=1, le=1000)] = 1
     """The samples of a pass that make one step of a recurrent layer."""
+    levels: Annotated[int, Meta(ge=0, le=1)] = 0
+    """With 1, a straight line in the inputs' RMS levels runs beside the network."""
     trees: Annotated[int, Meta(ge=1, le=5000)] = 500
     epochs: Annotated[int, Meta(ge=1, le=10_000)] = 60
     patience: Annotated[int, Meta(ge=1)] = 6

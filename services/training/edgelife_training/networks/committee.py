@@ -39,7 +39,8 @@ class Committee(nn.Module):
         errors, log_ratios = [], []
         for held in deal(list(lesson.lives), tuning.folds, settings.seed):
             rest = [life for life in lesson.lives if life not in held]
-            fold = Fold(*self._tensors(*lesson.pool(rest)), *self._tensors(*lesson.pool(held)))
+            taught, tested = (self._tensors(*lesson.pool(lives)) for lives in (rest, held))
+            fold = Fold(*taught, *tested, lesson.inputs.scaling)
             self.members.append(member := learn(fold, tuning, objective))
             for life in held:
                 inputs, truth = lesson.pool([life])

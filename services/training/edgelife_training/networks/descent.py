@@ -10,6 +10,8 @@ from math import inf
 import torch
 from torch import Tensor, nn
 
+from edgelife.inputs import Scaling
+from edgelife_training.networks.shortcuts import WithLatest, WithLevels
 from edgelife_training.settings import Loss, Tuning
 
 log = logging.getLogger(__name__)
@@ -20,8 +22,6 @@ _EXAMPLES_AN_EPOCH = 8192
 _END_OF_LIFE_WEIGHT = 4.0
 _OVERESTIMATE_WEIGHT = 3.0
 _MOST_EXPONENT = 3.0
-_SHORTCUT_GAIN = 5.0
-"""Makes the line learn faster than the network, which is left to correct it."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Fold:
     labels: Tensor
     held_inputs: Tensor
     held_labels: Tensor
+    scaling: Scaling
 
 
 @dataclass(frozen=True)
@@ -75,22 +76,6 @@ class Exponential(nn.Module):
         return -self.least * torch.log(1 - labels / self.least)
 
 
-class Shortcut(nn.Module):
-    """Adds a straight line in the latest values to a network's answer.
-
-    A network saturates, so alone it cannot foresee a life longer than those that it has met.
-    """
-
-    def __init__(self, network: nn.Module, channels: int) -> None:
-        super().__init__()
-        self.network = network
-        self.slopes = nn.Parameter(torch.zeros(channels))
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        answer: Tensor = self.network(inputs) + inputs[:, -1] @ (_SHORTCUT_GAIN * self.slopes)
-        return answer
-
-
 Learn = Callable[[Fold, Tuning, Objective], nn.Module]
 Build = Callable[[int, int, Tuning], nn.Module]
 """An untrained network for inputs of this length and this many channels."""
@@ -101,8 +86,10 @@ def descend(build: Build, fold: Fold, tuning: Tuning, objective: Objective) -> n
     device = "cuda" if torch.cuda.is_available() else "cpu"
     _, length, channels = fold.inputs.shape
     network = build(length, channels, tuning)
+    if tuning.levels:
+        network = WithLevels(network, fold.scaling, fold.inputs)
     if objective.loss == "log":
-        network = nn.Sequential(Shortcut(network, channels), Exponential(objective.least))
+        network = nn.Sequential(WithLatest(network, channels), Exponential(objective.least))
     network.to(device)
     inputs, labels = fold.inputs.to(device), fold.labels.to(device)
     held_inputs, held_labels = fold.held_inputs.to(device), fold.held_labels.to(device)

@@ -47,7 +47,9 @@ CURRENT_WINDOW = _windows(steps=1)
 RECENT_WINDOWS = _windows(steps=10)
 PASSES = Family(
     lambda dataset, limit_um, settings, _: pass_lesson(dataset, limit_um, settings),
-    quick=Tuning(units=32, dropout=0.2, stride=20, patience=20, batch=16, learning_rate=0.003),
+    quick=Tuning(
+        units=32, dropout=0.2, stride=20, levels=1, patience=20, batch=16, learning_rate=0.003
+    ),
     paper=Tuning(units=250, dropout=0.2, epochs=750, patience=750, batch=32, learning_rate=0.001),
 )
 

@@ -16,18 +16,21 @@ from edgelife_training.streaming import LifeEstimates
 NASA_LIMIT_UM = 450.0
 PHM_LIMIT_UM = 150.0
 CAST_IRON = 1
-_RIVALS = ("cablstm", "conv-bilstm", "pass-bilstm", "pass-lstm", "pass-rnn", "pass-cnn", "clock")
+_RIVALS = ("cablstm", "conv-bilstm", "pass-bilstm", "pass-lstm", "pass-rnn", "pass-cnn")
 _SWEEP = (("units", 8), ("units", 64), ("layers", 2), ("dropout", 0.5))
 
 
 def tables(bench: Bench) -> Iterator[tuple[str, Table]]:
     runs = read_runs(bench.data / "nasa_mill")
     runs = [run for run in runs if run.conditions["material"] == CAST_IRON]
-    rivals = {name: Entrant(name) for name in _RIVALS}
-    yield "nasa-rivals", _nasa(bench, "NASA, rivals", rivals, _passes(runs))
+    rivals = {name: Entrant(name) for name in (*_RIVALS, "clock")}
+    passes = _passes(runs)
+    yield "nasa-rivals", _nasa(bench, "NASA, rivals", rivals, passes)
+    plain = {name: Entrant(name, Settings(grid={"levels": (0,)})) for name in _RIVALS}
+    yield "nasa-plain", _nasa(bench, "NASA, networks alone", plain, passes)
 
     short: dict[str, tuple[float, ...]] = {"stride": (10.0,)}
-    sweep = {"defaults": Settings(grid=short), "log loss": Settings(grid=short, loss="log")}
+    sweep = {"defaults": Settings(grid=short)}
     sweep |= {f"{name} {value}": Settings(grid=short | {name: (value,)}) for name, value in _SWEEP}
     entrants = {name: Entrant("cablstm", settings) for name, settings in sweep.items()}
     envelopes = _passes(runs, envelope=True, samples=100)
