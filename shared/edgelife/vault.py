@@ -20,11 +20,10 @@ class Vault:
         """For messages, so without any user and password."""
         try:
             # Another computer may add a file at any time, so no listing can be kept.
-            self._files, self._root = (
-                fsspec.url_to_fs(location, use_listings_cache=False)
-                if "://" in location
-                else (fsspec.filesystem("file"), str(Path(location).absolute()))
-            )
+            if "://" in location:
+                self._files, self._root = fsspec.url_to_fs(location, use_listings_cache=False)
+            else:
+                self._files, self._root = fsspec.filesystem("file"), str(Path(location).absolute())
         except (ImportError, ValueError) as error:
             raise UserError(f"cannot open {self.location}: {error}") from error
 

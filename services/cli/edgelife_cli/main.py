@@ -31,7 +31,7 @@ EXTRA_WITH = {
     "nidaqmx": "ni",
     "psycopg": "postgres",
     "s3fs": "s3",
-    **dict.fromkeys(["matplotlib", "onnx", "onnxscript", "skl2onnx", "sklearn", "torch"], "train"),
+    **dict.fromkeys(["matplotlib", "joblib", "onnx", "sklearn", "torch"], "train"),
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -43,7 +43,7 @@ async def kafka_inlet(
         broker,
         group_id=f"edgelife.{broker.plant.name}.{service}",
         auto_offset_reset="none",  # or else what retention deleted would be skipped in silence
-        session_timeout_ms=8000,
+        session_timeout_ms=6000,  # the least that a broker allows by default
         heartbeat_interval_ms=1000,
         rebalance_timeout_ms=12000,
         **(SIGNALS_FETCH if SIGNALS in topics else {}),
