@@ -6,6 +6,7 @@ import typer
 
 from edgelife.errors import UserError
 from edgelife_cli.options import PlantFile, machine_named
+from edgelife_cli.terminal import printable
 
 app = typer.Typer()
 
@@ -16,7 +17,7 @@ _MOST_SECONDS = 600
 def check(
     plant_file: PlantFile,
     machine: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Try only this machine.")
+        list[str] | None, typer.Option(metavar="ID", help="Only this machine and the broker.")
     ] = None,
     seconds: Annotated[float, typer.Option(metavar="N", help="How long to read signals.")] = 2,
 ) -> None:
@@ -31,9 +32,8 @@ def check(
         machine_named(plant, name)
     print(f"ok    {plant_file}: valid")
     failed = 0
-    for finding in try_plant(plant, list(dict.fromkeys(machine or plant.machines)), seconds):
-        # What a control reports is another's text, and must not steer the terminal.
-        line = "".join(c if c.isprintable() else " " for c in f"{finding.subject}: {finding.text}")
+    for finding in try_plant(plant, machine or (), seconds):
+        line = printable(f"{finding.subject}: {finding.text}")
         print(f"{'ok' if finding.ok else 'FAIL':6}{line}", flush=True)
         failed += not finding.ok
     if failed:

@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 
 from edgelife.errors import OutageError, UserError
+from edgelife_cli.extras import naming_missing_extras
+from edgelife_cli.terminal import PrintableFormatter, printable_lines
 
 COMMAND_MODULES: list[str] = [
     "check",
@@ -24,15 +26,6 @@ COMMAND_MODULES: list[str] = [
     "training",
     "models",
 ]
-
-EXTRA_WITH = {
-    "faust": "fleet",
-    "grpc": "ni",
-    "nidaqmx": "ni",
-    "psycopg": "postgres",
-    "s3fs": "s3",
-    **dict.fromkeys(["matplotlib", "joblib", "onnx", "sklearn", "torch"], "train"),
-}
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in COMMAND_MODULES:
@@ -53,7 +46,9 @@ _VERSION = typer.Option("--version", callback=_print_version, help="Show the rel
 @app.callback()
 def _start(_: Annotated[bool, _VERSION] = False) -> None:
     """How much life each cutting edge has left, and when to change it."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
+    handler = logging.StreamHandler()
+    handler.setFormatter(PrintableFormatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S"))
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # the hosts report outages, once
     for package in ("", "_daq", "_inference", "_fleet", "_history", "_training", "_cli"):
         logging.getLogger(f"edgelife{package}").setLevel(logging.INFO)
@@ -63,19 +58,14 @@ def main() -> None:
     # Redirected, output takes the locale's encoding, which may lack µ or a channel's name.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
-        app(prog_name="edgelife")
+        with naming_missing_extras():
+            app(prog_name="edgelife")
     except UserError as mistake:
-        _refuse(str(mistake))
+        _fail(str(mistake), code=2)
     except OutageError as outage:
-        print(f"edgelife: {outage}", file=sys.stderr)
-        sys.exit(1)
-    except ModuleNotFoundError as missing:
-        extra = EXTRA_WITH.get((missing.name or "").partition(".")[0])
-        if extra is None:
-            raise
-        _refuse(f'this needs the "{extra}" extra; in the checkout, run: pip install ".[{extra}]"')
+        _fail(str(outage), code=1)
 
 
-def _refuse(message: str) -> None:
-    print(f"edgelife: {message}", file=sys.stderr)
-    sys.exit(2)
+def _fail(message: str, code: int) -> None:
+    print(f"edgelife: {printable_lines(message)}", file=sys.stderr)
+    sys.exit(code)

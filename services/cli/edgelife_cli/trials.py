@@ -2,17 +2,20 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cache, partial
+from importlib import import_module
 
 from edgelife.columns import belongs_to
 from edgelife.errors import OutageError, UserError
 from edgelife.inputs import RowInputs
 from edgelife.plant import Machine, Plant, Tool
 from edgelife.registry import Registry
+from edgelife_cli.extras import naming_missing_extras
 from edgelife_daq.commissioning import Finding, check_machine
+from edgelife_fleet.service import try_board
 from edgelife_history.database import Database
 from edgelife_history.webhooks import try_webhook
 from edgelife_inference.fitness import misfit
@@ -23,7 +26,9 @@ _MACHINES_AT_ONCE = 16
 _Loader = Callable[[str], tuple[str, Model] | None]
 
 
-def try_plant(plant: Plant, machine_ids: list[str], seconds: float) -> Iterator[Finding]:
+def try_plant(plant: Plant, only: Sequence[str], seconds: float) -> Iterator[Finding]:
+    """With `only` some machines, as on an edge PC, the server's parts are left out."""
+    machine_ids = list(dict.fromkeys(only or plant.machines))
     load = cache(partial(_active_model, plant))
     with ThreadPoolExecutor(_MACHINES_AT_ONCE) as pool:
         trials = pool.map(lambda id_: check_machine(id_, plant.machines[id_], seconds), machine_ids)
@@ -34,14 +39,20 @@ def try_plant(plant: Plant, machine_ids: list[str], seconds: float) -> Iterator[
                 yield _tried(f"{machine_id} {name}", partial(_try_model, load, machine, tool))
     if plant.kafka:
         yield _tried("broker", lambda: asyncio.run(_try_broker(plant)))
+    if only:
+        return
     yield _tried("database", partial(_try_database, plant))
     for name, webhook in plant.history.webhooks.items():
         yield _tried(f"webhook {name}", partial(try_webhook, name, webhook))
+    yield _tried("board", partial(try_board, plant.board))
+    if plant.kafka:
+        yield _tried("fleet", _try_faust)
 
 
 def _tried(subject: str, trial: Callable[[], str]) -> Finding:
     try:
-        return Finding(subject, trial())
+        with naming_missing_extras():
+            return Finding(subject, trial())
     except (UserError, OutageError) as failure:
         return Finding(subject, str(failure), ok=False)
 
@@ -89,6 +100,10 @@ async def _try_broker(plant: Plant) -> str:
     async with started(AIOKafkaAdminClient(**settings)) as admin, patiently("listing brokers"):
         brokers = (await admin.describe_cluster())["brokers"]
     return f"{settings['bootstrap_servers']} answers, for a cluster of {len(brokers)}"
+
+
+def _try_faust() -> str:
+    return f"Faust {import_module('faust').__version__} is installed, for the board on Kafka"
 
 
 def _try_database(plant: Plant) -> str:

@@ -15,6 +15,7 @@ from edgelife.errors import UserError
 from edgelife.plant import Plant
 from edgelife.plant.board import Board
 from edgelife.plant.values import is_loopback
+from edgelife_fleet.api.access import Access
 from edgelife_fleet.api.app import build_app
 from edgelife_fleet.api.commands import Send
 from edgelife_fleet.gauges import ToolGauges
@@ -34,6 +35,14 @@ async def serve(plant: Plant, view: PlantView, send: Send, archive: Archive) -> 
         finally:
             server.should_exit = True
             await serving
+
+
+def try_board(board: Board) -> str:
+    """Raises what `serve` would, except for a busy port: the board may well be running."""
+    Access(board)
+    _configure(board, FastAPI())
+    admitted = "those with a token" if board.tokens else "this computer alone"
+    return f"it will be at {_address(board, board.port)}, for {admitted}"
 
 
 class _Server(uvicorn.Server):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from edgelife.errors import UserError
 from edgelife.plant.board import Board
-from edgelife_fleet.api.access import Gate
+from edgelife_fleet.api.access import Access
 from tests.support.statuses import alarm, estimate, plant_of, served, status
 
 NEW_EDGE = {"tool": "T4", "reason": "worn", "by": "setter"}
@@ -52,7 +52,7 @@ def every_route(board, method):
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "board.example"])
 def test_beyond_loopback_the_board_refuses_to_start_without_tokens(host):
     with pytest.raises(UserError, match=r"board\.tokens"):
-        Gate(Board(host=host))
+        Access(Board(host=host))
 
 
 @pytest.mark.parametrize("token", [None, "not-a-token-at-all"])

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from deploy.kafka.local import Node, free_ports
-from edgelife_cli.main import EXTRA_WITH
+from edgelife_cli.extras import EXTRA_WITH
 from tests.support.plants import until
 
 ROOT = Path(__file__).parents[3]

@@ -1,5 +1,6 @@
 import json
 import socket
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -21,8 +22,8 @@ def saved(folder, machine, **plant):
     return path
 
 
-def checked(path):
-    return {each.subject: each for each in try_plant(load_plant(path), ["lathe"], 0.2)}
+def checked(path, only=()):
+    return {each.subject: each for each in try_plant(load_plant(path), only, 0.2)}
 
 
 def wired(chassis, *names):
@@ -51,7 +52,7 @@ def test_each_channel_shows_its_real_rate_level_noise_and_clipping(tmp_path):
     assert found["lathe sound"].text == "51200 Hz (not 50000), level 2 V, noise 0.5 V, 0.0% clipped"
     assert "25.0% clipped" in found["lathe loud"].text
     assert "no signal" in found["lathe flat"].text
-    assert [each.ok for each in found.values()] == [True, False, False, True]
+    assert [each.ok for each in found.values()] == [True, False, False, True, True]
 
 
 def test_checking_does_not_take_the_chassis_from_the_service(tmp_path):
@@ -98,7 +99,10 @@ def test_one_failure_hides_no_other_and_exits_2(tmp_path, nobody):
     machine = {"control": {"url": f"http://ana:hunter2@{nobody}"}}
     done = edgelife("check", saved(tmp_path, machine, kafka={"brokers": nobody}), expect=2)
     verdicts = [line.split()[:2] for line in done.stdout.splitlines()[1:]]
-    assert verdicts == [["FAIL", "lathe"], ["FAIL", "broker:"], ["ok", "database:"]]
+    assert verdicts == [
+        *(["FAIL", "lathe"], ["FAIL", "broker:"]),
+        *(["ok", "database:"], ["ok", "board:"], ["ok", "fleet:"]),
+    ]
     assert "hunter2" not in done.stdout + done.stderr
 
 
@@ -113,6 +117,32 @@ def test_a_webhook_whose_secret_is_unset_fails(tmp_path, nobody):
     found = checked(saved(tmp_path, {}, history={"webhooks": webhooks}))["webhook cmms"]
     assert not found.ok
     assert "NEVER_SET" in found.text
+
+
+@pytest.mark.parametrize(
+    ("board", "cause"),
+    [
+        ({"host": "0.0.0.0"}, "has no board.tokens"),
+        ({"tokens": [{"name": "cell-3", "token": "${NEVER_SET}"}]}, "NEVER_SET"),
+        ({"certificate": "absent.pem"}, "absent.pem"),
+    ],
+)
+def test_a_board_that_would_not_start_fails_except_on_an_edge_pc(tmp_path, board, cause):
+    path = saved(tmp_path, {}, board=board)
+    found = checked(path)["board"]
+    assert not found.ok
+    assert cause in found.text
+    assert not {"board", "database"} & set(checked(path, only=["lathe"]))
+
+
+def test_missing_extras_are_named_and_hide_no_other_finding(tmp_path, nobody, monkeypatch):
+    for module in ("faust", "psycopg"):
+        monkeypatch.setitem(sys.modules, module, None)
+    history = {"url": f"postgresql://edgelife@{nobody}/edgelife"}
+    found = checked(saved(tmp_path, {}, kafka={"brokers": nobody}, history=history))
+    assert '"postgres" extra' in found["database"].text
+    assert '"fleet" extra' in found["fleet"].text
+    assert [found[each].ok for each in ("database", "board", "fleet")] == [False, True, False]
 
 
 def test_a_sound_plant_passes(tmp_path):

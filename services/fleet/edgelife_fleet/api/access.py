@@ -31,7 +31,7 @@ class Caller:
     role: Role
 
 
-class Gate:
+class Access:
     def __init__(self, board: Board) -> None:
         """Raises UserError for settings that would let strangers in."""
         if not board.tokens and not is_loopback(board.host):
@@ -59,8 +59,8 @@ class Gate:
 async def admitted(
     request: Request, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Caller:
-    gate: Gate = request.app.state.gate
-    return gate.admit(request, bearer.credentials if bearer else None)
+    access: Access = request.app.state.access
+    return access.admit(request, bearer.credentials if bearer else None)
 
 
 Reader = Annotated[Caller, Depends(admitted)]

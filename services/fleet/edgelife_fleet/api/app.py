@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edgelife.archive import Archive
 from edgelife_fleet.api import commands, live, past
-from edgelife_fleet.api.access import Gate, admitted
+from edgelife_fleet.api.access import Access, admitted
 from edgelife_fleet.api.replies import Refusal
 from edgelife_fleet.view import PlantView
 
@@ -50,7 +50,7 @@ def build_app(view: PlantView, send: commands.Send, archive: Archive) -> FastAPI
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={RequestValidationError: _name_the_mistakes},
     )
-    app.state.gate = Gate(view.plant.board)
+    app.state.access = Access(view.plant.board)
     app.state.view, app.state.send, app.state.archive = view, send, archive
     api = APIRouter(
         prefix="/api",
