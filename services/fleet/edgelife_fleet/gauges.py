@@ -49,7 +49,7 @@ def _tool_gauges(machines: Iterable[MachineView]) -> Iterable[Metric]:
         last_used = {_number(edge.estimate.edge.tool): edge for edge in oldest_first}
         for number, edge in islice(last_used.items(), MAX_TOOLS):
             labels = {"machine": machine.name, "tool": number}
-            for name, value in _readings(edge, machine.settings.tool(number)):
+            for name, value in _readings(edge, machine.settings.tool(edge.estimate.edge.tool)):
                 families[name].add_sample(families[name].name, labels, value)
             basis = {"method": edge.estimate.method, "model": edge.estimate.model}
             families["method_info"].add_sample(families["method_info"].name, labels | basis, 1)

@@ -129,3 +129,10 @@ def test_sister_tools_share_one_series_that_follows_the_one_last_used(view):
     view.update(status("lathe", *sisters))
     assert gauge(view, "tool_remaining_life_seconds", tool="T4") == 300
     assert gauge(view, "tool_remaining_life_seconds", tool="T4/3") is None
+
+
+def test_a_sister_tool_with_a_limit_of_its_own_reports_that_limit():
+    tools = {"T4": {"limit": "250um"}, "T4/2": {"limit": "200um"}}
+    view = PlantView(Plant.model_validate({"machines": {"lathe": {"tools": tools}}}))
+    view.update(status("lathe", estimate("lathe", "T4/2")))
+    assert gauge(view, "tool_wear_limit_meters", tool="T4") == pytest.approx(200e-6)
