@@ -122,7 +122,7 @@ def _postgresql(url: URL) -> Engine:
     limits = {
         "connect_timeout": 5,
         "keepalives_idle": _PATIENCE_S,
-        "tcp_user_timeout": 2000 * _PATIENCE_S,
+        "tcp_user_timeout": 2 * _PATIENCE_S * 1000,  # in milliseconds, unlike the others
     }
     return create_engine(url, pool_pre_ping=True, connect_args=limits)
 

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import isclose
-from types import SimpleNamespace
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import msgspec
 import numpy as np
@@ -18,7 +17,7 @@ from edgelife.dataset import Dataset, Description, Life
 from edgelife.messages import Pass, PassShape
 from edgelife.plant import Plant, Tool
 from edgelife_history.joins import SLACK_S, on_edge
-from edgelife_history.lives import NEAR_LIMIT, read_lives, settings_of
+from edgelife_history.lives import NEAR_LIMIT, StoredLife, read_lives, settings_of
 from edgelife_history.rows import Layout
 from edgelife_history.schema import EDGES, LAYOUTS, PASSES, WINDOWS
 from edgelife_history.store import History
@@ -26,7 +25,7 @@ from edgelife_history.store import History
 MAX_BYTES = 2 * 10**9
 _ENOUGH_WITH_SIGNALS = 5
 _MOSTLY = 0.9
-_OFTEN = 0.01
+_CLIPPED_SHARE = 0.01
 _TIMED_ROWS = 20
 _NO_WINDOWS = "without windows from new, or past the size limit"
 
@@ -51,7 +50,7 @@ class Export(NamedTuple):
 class _Cuts:
     """One edge's steady windows."""
 
-    edge: Any
+    edge: StoredLife
     age_s: NDArray[np.float64]
     layouts: NDArray[np.int64]
     data: list[bytes]
@@ -104,7 +103,7 @@ def _edges(
     wanted: Callable[[str, str, Tool], bool],
     most: int,
     left_out: Counter[str],
-) -> list[Any]:
+) -> list[StoredLife]:
     """Newest first. An edge in use is among them, as a life that has not ended yet."""
     tools = connection.execute(select(EDGES.c.machine, EDGES.c.tool).distinct()).all()
     chosen = {(m, t) for m, t in tools if wanted(m, t, settings_of(plant, m, t))}
@@ -114,22 +113,22 @@ def _edges(
         EDGES.c.machine.in_({machine for machine, _ in chosen}),
         EDGES.c.tool.in_({tool for _, tool in chosen}),
     )
-    edges: list[Any] = []
-    for row in lives.sort("started_ns", "first_seq", "machine", descending=True).iter_rows(
-        named=True
-    ):
+    edges: list[StoredLife] = []
+    newest_first = lives.sort("started_ns", "first_seq", "machine", descending=True)
+    for row in newest_first.iter_rows(named=True):
         if len(edges) == most:
             break
-        if (row["machine"], row["tool"]) not in chosen or row["cut_s"] == 0:
+        edge = msgspec.convert(row, StoredLife)
+        if (edge.machine, edge.tool) not in chosen or edge.cut_s == 0:
             continue
-        if row["known_age"]:
-            edges.append(SimpleNamespace(**row))
+        if edge.known_age:
+            edges.append(edge)
         else:
             left_out["of unknown age"] += 1
     return edges
 
 
-def _cuts(connection: Connection, edge: Any) -> _Cuts | None:
+def _cuts(connection: Connection, edge: StoredLife) -> _Cuts | None:
     window = WINDOWS.c
     rows = connection.execute(
         select(window.odometer_s, window.layout, window.data, window.length_s, window.cut_s)
@@ -177,7 +176,7 @@ def _describe(
         window_s=window_s,
         rates_hz={name: each.rate_hz for name, each in channels.items() if each.rate_hz},
         clipped=tuple(
-            sorted(name for name, count in clipped.items() if count > _OFTEN * rows.sum())
+            sorted(name for name, count in clipped.items() if count > _CLIPPED_SHARE * rows.sum())
         ),
         pass_shape=machine.passes.shape if machine and machine.passes else None,
     )
@@ -200,15 +199,16 @@ def _life(
     return _with_passes(connection, cuts.edge, life, about.pass_shape) if about.pass_shape else life
 
 
-def _timed_life(edge: Any) -> Life:
+def _timed_life(edge: StoredLife) -> Life:
+    assert edge.cut_s
     inspected_s = [age_s for age_s in edge.ages_s or () if age_s > 0]
     age_s = np.union1d(np.linspace(0, edge.cut_s, _TIMED_ROWS + 1)[1:], inspected_s)
     return _labelled(edge, age_s, np.empty((len(age_s), 0), np.float32))
 
 
-def _labelled(edge: Any, age_s: NDArray[np.float64], values: NDArray[np.float32]) -> Life:
+def _labelled(edge: StoredLife, age_s: NDArray[np.float64], values: NDArray[np.float32]) -> Life:
     wear_um, measured = np.full(len(age_s), np.nan), np.zeros(len(age_s), np.bool_)
-    if edge.ages_s:
+    if edge.ages_s and edge.wears_um:
         wear_um = np.interp(age_s, edge.ages_s, edge.wears_um, left=np.nan, right=np.nan)
         rows = _rows_at(age_s, edge.ages_s)
         wear_um[rows[rows >= 0]] = np.array(edge.wears_um)[rows >= 0]
@@ -221,7 +221,7 @@ def _labelled(edge: Any, age_s: NDArray[np.float64], values: NDArray[np.float32]
     return Life(f"{edge.machine}/{edge.id}", age_s, values, wear_um, measured, edge.used_up)
 
 
-def _with_passes(connection: Connection, edge: Any, life: Life, shape: PassShape) -> Life:
+def _with_passes(connection: Connection, edge: StoredLife, life: Life, shape: PassShape) -> Life:
     stored = connection.execute(
         select(PASSES.c.odometer_s, PASSES.c.record)
         .where(*on_edge(connection, PASSES, edge))

@@ -1,6 +1,6 @@
 """Which edge a window, an estimate or an inspection belongs to, as the boundaries now stand."""
 
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import ColumnElement, Connection, Row, Subquery, Table, case, func, or_, select
 
@@ -13,11 +13,21 @@ SLACK_S = 1e-5
 Stored = Row[*tuple[Any, ...]]
 
 
+class Stretch(Protocol):
+    """An edge's place on its tool's odometer, as in a row of `EDGES`."""
+
+    machine: str
+    tool: str
+    start_s: float
+    end_s: float | None
+    first_seq: int
+
+
 def as_edge(row: Stored) -> Edge:
     return Edge(*(getattr(row, field) for field in Edge.__struct_fields__))
 
 
-def on_edge(connection: Connection, table: Table, edge: Stored) -> list[ColumnElement[bool]]:
+def on_edge(connection: Connection, table: Table, edge: Stretch) -> list[ColumnElement[bool]]:
     """The conditions that pick out an edge's rows of `table`."""
     zeroings = select(EDGES.c.first_seq).where(
         EDGES.c.machine == edge.machine, EDGES.c.tool == edge.tool, EDGES.c.zeroed

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
+from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from edgelife.plant import Machine, Plant, Tool
@@ -28,6 +29,23 @@ _TYPES = {
     **dict.fromkeys(["started_ns", "ended_ns", "first_seq"], pl.Int64),
     "known_age": pl.Boolean,
 }
+
+
+class StoredLife(Struct):
+    """A row of `read_lives`, for code that takes one life at a time."""
+
+    machine: str
+    id: str
+    tool: str
+    start_s: float
+    end_s: float | None
+    first_seq: int
+    known_age: bool
+    limit_um: float | None
+    cut_s: float | None
+    ages_s: list[float] | None
+    wears_um: list[float] | None
+    used_up: bool
 
 
 def settings_of(plant: Plant, machine: str, tool: str) -> Tool:

@@ -42,17 +42,18 @@ def back_test(
     if len(life_s) < FEWEST_LIVES:
         return None
     stop_s = np.fmin(advised_s, cut_s)
-    advice = _outcomes(life_s, stop_s, stop_s >= life_s, overrun_cost)
+    advice, advice_pulls = _outcomes(life_s, stop_s, stop_s >= life_s, overrun_cost)
     interval_s = _best_interval_s(life_s, overrun_cost)
-    fixed = _outcomes(life_s, np.full_like(life_s, interval_s), interval_s > life_s, overrun_cost)
+    fixed_stop_s = np.full_like(life_s, interval_s)
+    fixed, fixed_pulls = _outcomes(life_s, fixed_stop_s, interval_s > life_s, overrun_cost)
 
-    ratio = advice[0].cost_per_hour / fixed[0].cost_per_hour
+    ratio = advice.cost_per_hour / fixed.cost_per_hour
     # The delta method: how far the ratio's logarithm would move with other lives like these.
-    error = float(np.std(advice[1] - fixed[1], ddof=1)) / np.sqrt(len(life_s))
+    error = float(np.std(advice_pulls - fixed_pulls, ddof=1)) / np.sqrt(len(life_s))
     winner: Winner = "edgelife" if ratio < 1 else "fixed interval"
     if abs(np.log(ratio)) <= max(Z90 * error, 0.01):
         winner = "too close to call"
-    return BackTest(advice[0], fixed[0], interval_s, 1 - ratio, winner)
+    return BackTest(advice, fixed, interval_s, 1 - ratio, winner)
 
 
 def _outcomes(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import date, timedelta
+from math import ceil
 from typing import NamedTuple
 
 import polars as pl
@@ -53,7 +54,7 @@ def as_html(report: Report) -> str:
 
 def _bars(report: Report) -> tuple[int, list[Bar]]:
     days = (report.last_day - report.first_day).days + 1
-    step = 1 if days <= _MOST_BARS else 7 * -(-days // (7 * _MOST_BARS))
+    step = 1 if days <= _MOST_BARS else 7 * ceil(days / (7 * _MOST_BARS))
     bars = [Bar(report.first_day + timedelta(day), Counter()) for day in range(0, days, step)]
     by_day = report.changes.group_by(pl.col("changed").dt.date(), "reason").len()
     for day, reason, count in by_day.iter_rows():

@@ -1,5 +1,6 @@
 """A report's tables as CSV. Times are the plant's, with their offset from UTC."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import polars as pl
@@ -58,7 +59,10 @@ def _types(report: Report) -> pl.DataFrame:
 
 
 def _type_row(figures: TypeFigures) -> tuple[object, ...]:
-    test = figures.back_test
-    tested = (*test.advice, *test.fixed, *test[2:]) if test else (*[None] * 8, "too little known")
+    tested: Sequence[object]
+    if test := figures.back_test:
+        tested = [*test.advice, *test.fixed, test.interval_s, test.saving, test.winner]
+    else:
+        tested = [*[None] * 8, "too little known"]
     lives = figures.median_cut_s, figures.judged, figures.unchecked, figures.life_used
     return figures.type, *figures.changes.values(), *lives, *tested
