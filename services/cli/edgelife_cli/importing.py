@@ -157,8 +157,10 @@ def _write(out: Path, make: "Callable[[], Dataset]") -> None:
     for life in dataset.lives:
         wear_um = life.wear_um[life.measured]
         facts = [f"{len(life.age_s)} rows", f"{spoken_duration(life.age_s[-1])} of cutting"]
-        facts += [f"{len(wear_um)} wear readings up to {max(wear_um):g} µm"] if len(wear_um) else []
-        facts += ["failed"] if life.failed else []
+        if len(wear_um):
+            facts.append(f"{len(wear_um)} wear readings up to {max(wear_um):g} µm")
+        if life.failed:
+            facts.append("failed")
         print(f"life {life.name}: {', '.join(facts)}")
     for heading, names in [
         ("inputs", [name for name in about.columns if name not in about.conditions]),

@@ -123,7 +123,8 @@ def list_models(
                 print(msgspec.json.encode(more | msgspec.structs.asdict(entry)).decode())
                 continue
             gate = {True: "passed", False: "stopped", None: "not judged"}[entry.passed]
-            print(f"{each}/{entry.version}  {entry.model}{'  ACTIVE' * (entry.version == active)}")
+            mark = "  ACTIVE" if entry.version == active else ""
+            print(f"{each}/{entry.version}  {entry.model}{mark}")
             print(f"  data: {entry.data}\n  gate: {gate}; {entry.verdict}")
             print(f"  {entry.time:%Y-%m-%d %H:%M %Z}  publish by {entry.by}")
             for step in its:

@@ -184,8 +184,8 @@ def _positive(option: str, read: Callable[[str], float], text: str) -> float:
 def _settings(
     models: Sequence[str],
     features: list[str] | None,
-    target: Literal["rul", "wear"] | None,
-    loss: Literal["log", "mse", "late"] | None,
+    target: TargetName,
+    loss: LossName,
     seed: int,
     paper: bool,
     grid: list[str] | None,

@@ -114,7 +114,7 @@ class Clock:
 def train(dataset: Dataset, limit_um: float, settings: object = None) -> Bundle:
     """The clock has no settings. It has a graph only if conditions help."""
     prior = fit_prior(dataset, limit_um)
-    narrowed = with_columns(dataset, condition_columns(dataset))
+    narrowed = with_columns(dataset, _condition_columns(dataset))
     clock = fit_clock(narrowed, limit_um)
     if not clock.slopes.size:
         return Bundle(describe("clock", dataset, prior))
@@ -154,7 +154,7 @@ def fit_clock(dataset: Dataset, limit_um: float) -> Clock:
     return Clock(prior, conditions, survival.slopes, wear_curve, ends_s)
 
 
-def condition_columns(dataset: Dataset) -> list[int]:
+def _condition_columns(dataset: Dataset) -> list[int]:
     """Those declared, or else those that never change within a life, as a table's settings do."""
     about = dataset.about
     if about.conditions:
@@ -187,7 +187,7 @@ def _fit_conditions(dataset: Dataset) -> tuple[Conditions, Array]:
     )
     least, most = np.fmin.reduce(firsts), np.fmax.reduce(firsts)
     differs = most - least > 1e-5 * np.abs(most)
-    columns = np.array([each for each in condition_columns(dataset) if differs[each]], np.intp)
+    columns = np.array([each for each in _condition_columns(dataset) if differs[each]], np.intp)
     scale = Scale.fit(least[columns], most[columns], margin=0.5)
     relative = scale.relative(firsts[:, columns])
     conditions = Conditions(columns, scale, np.nanmean(relative, 0), np.nanstd(relative, 0))

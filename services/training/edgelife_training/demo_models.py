@@ -66,7 +66,8 @@ def _life(name: str, cuts: list[_Cut]) -> Life:
             passes[len(rows) - 1] = record.waveform
         else:
             age_s += record.cut_s
-            rows += [(age_s, record, wear_um)] if record.steady else []
+            if record.steady:
+                rows.append((age_s, record, wear_um))
     ages_s, windows, wears_um = zip(*rows, strict=True)
     return Life(
         name,

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import isclose, sqrt
 
@@ -17,6 +17,7 @@ from edgelife_history.lives import NEAR_LIMIT
 from edgelife_training.evaluation import hold_out
 from edgelife_training.labels import deal
 from edgelife_training.models import BASELINE_MODEL, train_model
+from edgelife_training.scores import rms
 from edgelife_training.streaming import LifeEstimates, stream
 
 FEWEST_LIVES = 3
@@ -148,8 +149,14 @@ def _cross_validate(
 
 
 def _unseen(lives: Sequence[Life], bundle: Bundle | None) -> list[Life]:
+    """A survival model may have been given the same lives without their signals."""
     seen = set(bundle.manifest.lives if bundle else ())
-    return [life for life in lives if life.fingerprint not in seen]
+    return [
+        life
+        for life in lives
+        if life.fingerprint not in seen
+        and replace(life, values=life.values[:, :0]).fingerprint not in seen
+    ]
 
 
 def _errors(estimates: Sequence[LifeEstimates], limit_um: float) -> _Errors:
@@ -162,4 +169,4 @@ def _errors(estimates: Sequence[LifeEstimates], limit_um: float) -> _Errors:
 
 
 def _rms(errors: _Errors) -> float:
-    return float(np.sqrt(np.mean(np.square(np.concatenate(errors)))))
+    return rms(np.concatenate(errors))

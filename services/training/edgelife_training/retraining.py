@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from edgelife.dataset import Dataset
 from edgelife.errors import UserError
-from edgelife.plant import Plant
+from edgelife.plant import Plant, Tool
 from edgelife.registry import Registry
 from edgelife_history.export import Export, export_lives
 from edgelife_history.store import History
@@ -21,8 +21,7 @@ _NOMINAL_LIMIT_UM = 300.0
 
 
 def model_names(plant: Plant) -> list[str]:
-    tools = (tool for machine in plant.machines.values() for tool in machine.tools.values())
-    return sorted({tool.model for tool in tools if tool.model})
+    return sorted({tool.model for tool in _tools(plant) if tool.model})
 
 
 def lives_for(plant: Plant, name: str, most: int = LATEST_LIVES) -> Export:
@@ -91,9 +90,13 @@ def _attempt(
     return verdict.passed, f"version {version} ({model}) {fate}: {verdict.why}"
 
 
+def _tools(plant: Plant) -> list[Tool]:
+    return [tool for machine in plant.machines.values() for tool in machine.tools.values()]
+
+
 def _limit_um(plant: Plant, name: str, dataset: Dataset) -> float:
-    tools = (tool for machine in plant.machines.values() for tool in machine.tools.values())
-    limits_um = sorted({tool.limit_um for tool in tools if tool.model == name and tool.limit_um})
+    users = (tool for tool in _tools(plant) if tool.model == name)
+    limits_um = sorted({tool.limit_um for tool in users if tool.limit_um})
     if len(limits_um) > 1:
         limits = " and ".join(f"{limit_um:g} µm" for limit_um in limits_um)
         raise UserError(f"its tools have limits of {limits}; give each limit a `model:` of its own")

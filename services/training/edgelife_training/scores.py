@@ -6,10 +6,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from edgelife.bundle import Bundle
-from edgelife.dataset import Dataset, Life
+from edgelife.dataset import Life
 from edgelife_training.labels import true_rul_s
-from edgelife_training.streaming import LifeEstimates, stream
+from edgelife_training.streaming import LifeEstimates
 
 LATE_SHARE = 0.2
 ALPHA = 0.2
@@ -61,11 +60,6 @@ class Scores(Struct, frozen=True):
     rul: RulScores | None
     wear: WearScores | None
     change_now: ChangeScores | None
-
-
-def score(bundle: Bundle, dataset: Dataset, inspections: bool = False) -> Scores:
-    """Streams all of `dataset` through the chain. Leave out the lives that the bundle has seen."""
-    return score_estimates(stream(bundle, dataset, inspections), bundle.manifest.prior.limit_um)
 
 
 def score_estimates(
@@ -122,9 +116,9 @@ def _rul_scores(
     return RulScores(
         lives=len(tables),
         mae_s=float(errors_s.mean()),
-        rmse_s=_rms(errors_s),
+        rmse_s=rms(errors_s),
         mape=float(np.mean(errors_s / truth_s)),
-        late_rmse_s=_rms(errors_s[late]) if late.any() else None,
+        late_rmse_s=rms(errors_s[late]) if late.any() else None,
         alpha_lambda=float(np.mean(errors_s <= ALPHA * truth_s)),
         horizon_s=float(np.mean([_horizon_s(*table[:3]) for table in tables])),
         coverage=float(covered.mean()),
@@ -151,11 +145,11 @@ def _wear_scores(estimates: Sequence[LifeEstimates], limit_um: float) -> WearSco
         return None
     errors_um, worn = np.abs(guess_um - truth_um), truth_um > 0
     mape = _mean(errors_um[worn] / truth_um[worn])
-    rmse_um = _rms(errors_um)
+    rmse_um = rms(errors_um)
     return WearScores(len(truth_um), float(errors_um.mean()), rmse_um, mape, rmse_um / limit_um)
 
 
-def _rms(errors: NDArray[np.float64]) -> float:
+def rms(errors: NDArray[np.float64]) -> float:
     return float(np.sqrt(np.mean(np.square(errors))))
 
 

@@ -33,9 +33,8 @@ class LifeEstimates:
     rul_s: NDArray[np.float64]
     rul_low_s: NDArray[np.float64]
     rul_high_s: NDArray[np.float64]
-    change_soon_s: float | None
-    """The age at which that alarm was raised, if it was."""
     change_now_s: float | None
+    """The age at which that alarm was first raised, if it was."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +48,11 @@ class _OnlyModel:
         return self.model
 
 
-def stream(
-    bundle: Bundle | Model, dataset: Dataset, inspections: bool = False
-) -> list[LifeEstimates]:
+def stream(bundle: Bundle, dataset: Dataset, inspections: bool = False) -> list[LifeEstimates]:
     """Raises UserError if the data set lacks something that the model needs."""
-    models = _OnlyModel(bundle if isinstance(bundle, Model) else Model(bundle))
+    models = _OnlyModel(Model(bundle))
     plant = Plant.model_validate({"machines": {_MACHINE: {"tools": {"T": {"model": "model"}}}}})
-    if isinstance(models.model.manifest.inputs, PassInputs) and not dataset.about.pass_shape:
+    if isinstance(bundle.manifest.inputs, PassInputs) and not dataset.about.pass_shape:
         raise UserError("this model reads waveforms, but the data set holds none")
     return [
         _collect(life, _run(plant, models, dataset.with_lives([life]), inspections))
@@ -89,8 +86,7 @@ def _collect(life: Life, outputs: Iterator[Record]) -> LifeEstimates:
         elif isinstance(record, Event) and record.action == "raised":
             raised_s.setdefault(record.kind, record.age_s)
     wear_um, rul_s, low_s, high_s = table.T
-    soon_s, now_s = raised_s.get("change_soon"), raised_s.get("change_now")
-    return LifeEstimates(life, wear_um, rul_s, low_s, high_s, soon_s, now_s)
+    return LifeEstimates(life, wear_um, rul_s, low_s, high_s, raised_s.get("change_now"))
 
 
 def _figures(estimate: Estimate) -> Sequence[float]:

@@ -37,15 +37,13 @@ class Survival:
         return float(stats.t.ppf(0.95, freedom) / Z90 * np.sqrt(max(shrunk_by, 1)))
 
 
-def fit_survival(
-    lasted_s: Array, failed: NDArray[np.bool_], conditions: Array | None = None
-) -> Survival:
+def fit_survival(lasted_s: Array, failed: NDArray[np.bool_], conditions: Array) -> Survival:
     """By maximum likelihood, given enough failures. `conditions` is (lives, n), standardised.
 
     Slopes are shrunk by as much as the evidence favours, and left out if it favours that.
     """
     plain = _fit(np.log(lasted_s), failed, np.empty((len(failed), 0)), 1.0)
-    if conditions is None or not conditions.size or failed.sum() < 3:
+    if not conditions.size or failed.sum() < 3:
         return plain
     sloped = (_fit(np.log(lasted_s), failed, conditions, sd) for sd in _SLOPE_SDS)
     return max(plain, *sloped, key=lambda fit: fit.evidence)

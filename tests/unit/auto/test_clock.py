@@ -8,7 +8,6 @@ import pytest
 
 from edgelife.errors import UserError
 from edgelife_training import auto, clock
-from edgelife_training.scores import score
 from edgelife_training.streaming import stream
 from tests.support.made_up_lives import (
     LIMIT_UM,
@@ -18,6 +17,7 @@ from tests.support.made_up_lives import (
     only_flagged,
     stopped_at,
 )
+from tests.unit.auto.scoring import score
 
 
 def test_edges_taken_out_early_do_not_shorten_the_fitted_life():

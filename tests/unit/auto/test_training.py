@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from edgelife_training import auto, clock
-from edgelife_training.scores import score
 from tests.support.made_up_lives import (
     LIMIT_UM,
     each_life,
@@ -16,6 +15,7 @@ from tests.support.made_up_lives import (
     only_flagged,
     stopped_at,
 )
+from tests.unit.auto.scoring import score
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

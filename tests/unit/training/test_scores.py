@@ -16,7 +16,7 @@ def straight_life(end_s, rows=120):
 
 def estimated(life, rul_s, wear_um=np.nan, reach_s=5):
     wear_um = np.broadcast_to(wear_um, rul_s.shape)
-    return LifeEstimates(life, wear_um, rul_s, rul_s - reach_s, rul_s + reach_s, None, None)
+    return LifeEstimates(life, wear_um, rul_s, rul_s - reach_s, rul_s + reach_s, None)
 
 
 def test_remaining_life_is_scored_before_the_limit_of_lives_that_reach_it():

@@ -155,7 +155,8 @@ def _life(name: str, cuts: Sequence[_Measured], conditions: Sequence[str]) -> Li
                 waveforms[last_row] = one.waveform
         if not np.isnan(each.cut.wear_um):
             readings.append((ages_s[last_row] if each.windows else end_s, each.cut.wear_um))
-            measured_rows += [last_row] if each.windows else []
+            if each.windows:
+                measured_rows.append(last_row)
     wear_um = np.full(len(rows), np.nan)
     if readings:
         read_at_s, read_um = np.transpose(readings)

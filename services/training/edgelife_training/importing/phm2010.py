@@ -46,8 +46,8 @@ def import_phm2010(source: Path, track: Track = iter) -> Dataset:
         return _from_features(read_table(source), wear_um)
     if files := sorted(folder.rglob("c_[0-9]_[0-9][0-9][0-9].csv"), key=lambda path: path.name):
         return _from_waveforms(files, wear_um, track)
-    for table in sorted(folder.glob("features*.csv*")):
-        return _from_features(read_table(table), wear_um)
+    if tables := sorted(folder.glob("features*.csv*")):
+        return _from_features(read_table(tables[0]), wear_um)
     raise UserError(f"{folder} holds neither cuts such as c_1_001.csv nor a features*.csv table")
 
 

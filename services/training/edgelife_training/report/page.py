@@ -18,7 +18,7 @@ from edgelife_training.evaluation import Evaluation
 from edgelife_training.labels import labels, true_rul_s
 from edgelife_training.models import BASELINE_MODEL
 from edgelife_training.report.summary import evaluation_rows
-from edgelife_training.selection import RUNS, Ranking, rank_columns, sound_columns
+from edgelife_training.selection import RUNS, rank_columns, sound_columns
 from edgelife_training.settings import Target
 from edgelife_training.streaming import LifeEstimates
 
@@ -81,7 +81,7 @@ def _ranks(dataset: Dataset, limit_um: float, target: Target) -> list[tuple[str,
     labelled = sum(np.isfinite(labels(life, limit_um, target)).any() for life in dataset.lives)
     if labelled < 2 or not sound_columns(dataset):
         return []
-    ranking: Ranking = rank_columns(dataset, limit_um, target, 0)
+    ranking = rank_columns(dataset, limit_um, target, 0)
     return list(zip(ranking.columns, ranking.rank_sums, strict=True))[:_MOST_RANKS]
 
 

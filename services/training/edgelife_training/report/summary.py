@@ -62,4 +62,4 @@ def as_json(evaluation: Evaluation, late_s: float | None) -> str:
         "models": models,
         "fixed_interval": evaluation.fixed_interval,
     }
-    return msgspec.json.format(msgspec.json.encode(document)).decode()
+    return msgspec.json.encode(document).decode()
