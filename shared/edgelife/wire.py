@@ -62,13 +62,18 @@ def _decoder(topic: Topic) -> msgspec.msgpack.Decoder[Record]:
 
 def _as_cloud_event(event: Event) -> _CloudEvent:
     return _CloudEvent(
-        id=event.id,
+        id=_attribute(event.id),
         source=f"/edgelife/{quote(event.plant, safe='')}/{quote(event.machine, safe='')}",
         type=f"edgelife.{event.kind}.{event.action}",
-        subject=event.tool or event.machine,
+        subject=_attribute(event.tool or event.machine),
         time=datetime.fromtimestamp(event.time_ns / 1e9, UTC),
         data=msgspec.structs.asdict(event),
     )
+
+
+def _attribute(text: str) -> str:
+    """CloudEvents bars control characters here, and a tool's name is whatever its control says."""
+    return "".join(each if each.isprintable() else quote(each) for each in text)
 
 
 def _from_cloud_event(envelope: _CloudEvent) -> Event:

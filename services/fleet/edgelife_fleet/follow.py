@@ -81,6 +81,7 @@ def _build_app(broker: Broker) -> faust.App:
         ssl_context=settings.get("ssl_context"),
         broker_request_timeout=settings["request_timeout_ms"] / 1000,
         consumer_auto_offset_reset="earliest",
+        env_prefix="EDGELIFE_FAUST",  # or else a stray BROKER_URL would overrule the plant file
         key_serializer="raw",
         value_serializer="raw",
         stream_buffer_maxsize=1024,

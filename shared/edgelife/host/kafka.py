@@ -24,13 +24,16 @@ from edgelife.host.kafka_refusals import why_refused
 from edgelife.host.ports import Parcel
 from edgelife.plant import Plant
 from edgelife.plant.hosting import Kafka
-from edgelife.topics import MAX_MESSAGE_BYTES, SIGNALS, TOPICS, Topic
+from edgelife.topics import EVENTS, MAX_MESSAGE_BYTES, SIGNALS, TOPICS, Topic
+from edgelife.wire import CLOUD_EVENT_TYPE
 
 REQUEST_TIMEOUT_S = 15
 PATIENCE_S = 40
 """aiokafka retries some failures for ever, so every wait on it has this limit."""
 _BATCH_BYTES = 1_000_000
 """But raw signals fill a whole message, since a request costs as much as a megabyte does."""
+_EVENT_HEADERS = [("content-type", CLOUD_EVENT_TYPE.encode())]
+"""Without it, a CloudEvents reader looks for the attributes in the headers."""
 
 
 def topic_name(plant: Plant, topic: Topic) -> str:
@@ -116,7 +119,7 @@ async def _close(client: Any) -> None:
     closing = asyncio.create_task(client.stop() if hasattr(client, "stop") else client.close())
     await asyncio.wait([closing], timeout=3)
     if not closing.done():
-        if isinstance(client, AIOKafkaProducer):
+        if isinstance(client, AIOKafkaProducer) and client._sender.sender_task:
             client._sender.sender_task.cancel()
         closing.cancel()
         await asyncio.wait([closing], timeout=1)
@@ -218,13 +221,14 @@ async def _send_in_order(
 ) -> None:
     """One batch at a time: if one failed while the next landed, its retry would look a repeat."""
     most_bytes = MAX_MESSAGE_BYTES if topic.endswith(f".{SIGNALS.name}") else _BATCH_BYTES
+    headers = _EVENT_HEADERS if topic.endswith(f".{EVENTS.name}") else []
     batch = producer.create_batch()
     for key, value in pairs:
         is_full = batch.record_count() and batch.size() + len(value) > most_bytes
-        if is_full or batch.append(timestamp=None, key=key, value=value) is None:
+        if is_full or batch.append(timestamp=None, key=key, value=value, headers=headers) is None:
             await (await producer.send_batch(batch, topic, partition=partition))
             batch = producer.create_batch()
-            batch.append(timestamp=None, key=key, value=value)
+            batch.append(timestamp=None, key=key, value=value, headers=headers)
     await (await producer.send_batch(batch, topic, partition=partition))
 
 

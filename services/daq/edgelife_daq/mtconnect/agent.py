@@ -8,9 +8,11 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 import httpx
 
 MAX_DOCUMENT_BYTES = 20_000_000
+MAX_ELEMENTS = 200_000
 TIMEOUT_S = 2.0
 _DOCUMENT_DEADLINE_S = 10.0
 _MAX_COUNT = 1000
+_LONGEST_NAMESPACE = 200
 
 
 class AgentError(Exception):
@@ -36,6 +38,8 @@ class Page:
     next_sequence: int
     last_sequence: int
     buffer_size: int
+    model_changed: str = ""
+    """When the agent last changed its devices, which it can do without a restart."""
 
     @property
     def more(self) -> bool:
@@ -65,12 +69,16 @@ class Agent:
         later = _page(self._get(f"{self._device}sample?from={page.next_sequence}&count={count}"))
         if later.instance != page.instance:
             raise AgentError("the agent restarted")
-        later.observations[:] = (o for o in later.observations if o.sequence >= page.next_sequence)
+        if later.model_changed != page.model_changed:
+            raise AgentError("the agent's devices changed")
+        if later.next_sequence < page.next_sequence:
+            raise AgentError("its sequence numbers went back")
+        news = range(page.next_sequence, later.next_sequence)
+        later.observations[:] = (each for each in later.observations if each.sequence in news)
         return later
 
     def _get(self, path: str) -> Element:
-        # Entities can only be declared in a DOCTYPE, so without one no document can swell.
-        parser = XMLParser(target=_WithoutDoctype())
+        parser = XMLParser(target=_BoundedTree())
         deadline_s = time.monotonic() + _DOCUMENT_DEADLINE_S
         try:
             with self._http.stream("GET", path, headers={"Accept-Encoding": "identity"}) as reply:
@@ -88,7 +96,21 @@ class Agent:
         return _unless_refused(document)
 
 
-class _WithoutDoctype(TreeBuilder):
+class _BoundedTree(TreeBuilder):
+    """A document swells by entities, by countless elements, or by a namespace in every name."""
+
+    _elements = 0
+
+    def start(self, tag: str, attributes: dict[str, str], /) -> Element:
+        self._elements += 1
+        if self._elements > MAX_ELEMENTS:
+            raise AgentError(f"its answer has over {MAX_ELEMENTS} elements")
+        return super().start(tag, attributes)
+
+    def start_ns(self, prefix: str, uri: str) -> None:
+        if len(uri) > _LONGEST_NAMESPACE:
+            raise AgentError("its answer is not an MTConnect document")
+
     def doctype(self, name: str, public_id: str, system: str) -> None:
         raise AgentError("its answer is a web page, or other XML with a DOCTYPE")
 
@@ -109,7 +131,7 @@ def _page(document: Element) -> Page:
         header = document.findall("{*}Header")[0].attrib
         observations = [
             Observation(
-                int(element.attrib["sequence"]),
+                _unsigned(element.attrib["sequence"]),
                 element.attrib["dataItemId"],
                 None if (text := (element.text or "").strip()) == "UNAVAILABLE" else text,
                 element.get("timestamp", ""),
@@ -119,12 +141,19 @@ def _page(document: Element) -> Page:
         return Page(
             sorted(observations, key=lambda observation: observation.sequence),
             header["instanceId"][:40],
-            int(header["nextSequence"]),
-            int(header["lastSequence"]),
-            int(header["bufferSize"]),
+            _unsigned(header["nextSequence"]),
+            _unsigned(header["lastSequence"]),
+            _unsigned(header["bufferSize"]),
+            header.get("deviceModelChangeTime", ""),
         )
     except (LookupError, ValueError) as error:
         raise AgentError("its answer lacks a header or a sequence number") from error
+
+
+def _unsigned(text: str) -> int:
+    if not 0 <= (number := int(text)) < 2**64:
+        raise ValueError("the standard's numbers have 64 bits")
+    return number
 
 
 def _name(element: Element) -> str:

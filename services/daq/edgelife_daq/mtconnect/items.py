@@ -81,8 +81,14 @@ def _values(items: list[Element]) -> list[Element]:
 
 
 def _of_type(items: list[Element], types: list[str]) -> list[Element]:
+    """A statistic, such as the highest load so far, serves only where there is nothing else."""
     typed = [(f"{item.get('type')} {item.get('subType', '')}".strip(), item) for item in items]
-    return [item for wanted in types for kind, item in typed if kind == wanted]
+    found = [item for each in types for kind, item in typed if kind == each and _is_single(item)]
+    return [item for item in found if not item.get("statistic")] or found
+
+
+def _is_single(item: Element) -> bool:
+    return item.get("representation") not in ("TIME_SERIES", "DATA_SET", "TABLE")
 
 
 def _named(items: list[Element], name: str) -> Element:
@@ -91,13 +97,17 @@ def _named(items: list[Element], name: str) -> Element:
         close = get_close_matches(name, known, n=1)
         advice = f"did you mean {close[0]!r}?" if close else "the agent's /probe page lists them"
         raise MismatchError(f"the device has no data item {name!r}; {advice}")
+    if not _is_single(known[name]):
+        kind = known[name].get("representation")
+        raise MismatchError(f"the data item {name!r} is a {kind}; name one with a single value")
     return known[name]
 
 
 def _spindle_loads(device: Element, speeds: list[Element]) -> list[Element]:
     """Axes report a load too, but only a spindle has a speed beside it."""
     components = (_values(list(each)) for each in device.iterfind(".//{*}DataItems"))
-    spindles = (items for items in components if any(speed in items for speed in speeds))
+    turning = set(speeds)
+    spindles = (items for items in components if not turning.isdisjoint(items))
     return [load for items in spindles for load in _of_type(items, ["LOAD"])]
 
 

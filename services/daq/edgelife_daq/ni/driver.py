@@ -20,12 +20,16 @@ READ_TIMEOUT_S = 2.0
 _QUIETEST_PA = 20e-6  # 0 dB
 
 Trouble = Literal["overrun", "timed out", "unreachable", "in use by another program", "refused"]
+_UNPLUGGED = {-200045, -88705, -88708, -88709, -88710, -89130, -201003, -200324, -50405, -50808}
+_OFF_THE_NETWORK = {-201250, -201251, -201252, -201253, -201390, -201401}
 _CODES: dict[Trouble, set[int]] = {
-    "overrun": {-200279, -200361, -200010},
-    "timed out": {-200284},
-    "unreachable": {-200045, -88705, -88708, -88709, -88710, -201003, -200324, -50405, -50808},
-    "in use by another program": {-50103, -200022},
+    "overrun": {-200279, -200361, -200010, -209829, -200222, -200283},
+    "timed out": {-200284, -200474, -50400},
+    "unreachable": _UNPLUGGED | _OFF_THE_NETWORK,
+    "in use by another program": {-50103, -200022, -201105, -201273, -201420},
 }
+"""`nidaqmx.error_codes` names them. Any other code is a refusal of the settings."""
+_RPC_REFUSALS = {"UNIMPLEMENTED", "UNAUTHENTICATED", "PERMISSION_DENIED"}
 
 
 class ChassisError(Exception):
@@ -79,7 +83,8 @@ def reserve(plans: list[TaskPlan], server: str | None, owner: str) -> Iterator[l
             "`python -m nidaqmx installdriver`, or set `server` to the one that has the chassis"
         ) from error
     except errors.RpcError as error:
-        raise ChassisError("unreachable", f"{server}: {error.description}") from error
+        trouble: Trouble = "refused" if error.rpc_code.name in _RPC_REFUSALS else "unreachable"
+        raise ChassisError(trouble, f"{server}: {error.description}") from error
     except errors.Error as error:
         code = getattr(error, "error_code", None)
         known = [trouble for trouble, codes in _CODES.items() if code in codes]
