@@ -6,6 +6,7 @@ import typer
 
 from edgelife.errors import UserError
 from edgelife_cli.options import PlantFile
+from edgelife_cli.terminal import printable
 
 app = typer.Typer()
 
@@ -31,11 +32,12 @@ def dead_letters(
                 print("id\tstage\ttopic\tmachine\tbytes\treason")
                 async for each in read_letters(link):
                     cells = (each.stage, each.topic, each.machine, len(each.payload), each.reason)
-                    print(letter_id(each), *(repr(str(cell))[1:-1] for cell in cells), sep="\t")
+                    print(letter_id(each), *(printable(str(cell)) for cell in cells), sep="\t")
                 return
             sent, unreadable = await resend_letters(link, None if "all" in resend else set(resend))
             if not sent and not unreadable:
                 raise UserError("there is no such dead letter; list them without --resend")
-            print(f"resent {sent}" + f"; {unreadable} are still unreadable" * bool(unreadable))
+            left = f"; {unreadable} are still unreadable" if unreadable else ""
+            print(f"resent {sent}{left}")
 
     asyncio.run(main())

@@ -10,9 +10,10 @@ from rich.table import Table
 from rich.text import Text
 
 from edgelife import wire
-from edgelife.messages import SECOND_NS, Estimate, Event, Status
+from edgelife.messages import SECOND_NS, Alarm, Estimate, Event, Status
 from edgelife.messages.record import TICK_S
 from edgelife.units import spoken_duration
+from edgelife_cli.terminal import printable
 
 _BAR = 12
 
@@ -26,11 +27,15 @@ def event_line(event: Event, zone: tzinfo | None) -> str:
     what = event.kind.replace("_", " ").upper()
     if event.action not in ("raised", "noted"):
         what = f"{what.lower()} {event.action}"
-    return f"{_clock(event.time_ns, zone)}  {what:<13}  {event.message}"
+    return printable(f"{_clock(event.time_ns, zone)}  {what:<13}  {event.message}")
+
+
+def alarm_line(alarm: Alarm) -> str:
+    return printable(f"{alarm.id}  {alarm.state}  {alarm.message}")
 
 
 def estimate_line(estimate: Estimate, zone: tzinfo | None) -> str:
-    return (
+    return printable(
         f"{_clock(estimate.time_ns, zone)}  {estimate.machine}, {estimate.edge.tool}: "
         f"age {spoken_duration(estimate.age_s)}, left {_left(estimate)}, by {estimate.method}"
     )
@@ -44,9 +49,10 @@ def shop_table(statuses: Iterable[Status]) -> Table:
             alarms = [
                 each.kind.replace("_", " ") for each in status.alarms if each.tool in ("", tool)
             ]
-            cells = (status.machine, tool, _used(estimate), spoken_duration(estimate.age_s))
-            rest = (_left(estimate), estimate.method)
-            table.add_row(*map(Text, cells + rest), Text(", ".join(alarms), "bold red"))
+            age = spoken_duration(estimate.age_s)
+            cells = (status.machine, tool, _used(estimate), age, _left(estimate), estimate.method)
+            texts = [Text(printable(cell)) for cell in cells]
+            table.add_row(*texts, Text(", ".join(alarms), "bold red"))
     return table
 
 

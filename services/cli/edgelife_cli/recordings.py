@@ -12,6 +12,7 @@ import typer
 from edgelife.errors import UserError
 from edgelife.spreadsheets import inert
 from edgelife_cli.options import AsJson, Rate
+from edgelife_cli.terminal import printable
 
 app = typer.Typer()
 
@@ -31,7 +32,8 @@ def info(file: Path, rate: Rate = None, as_json: AsJson = False) -> None:
         for each in channels:
             rate_hz = f"{each.rate_hz:.10g}" if each.rate_hz else "unknown"
             seconds = f"{each.samples / each.rate_hz:.6g}" if each.rate_hz else ""
-            rows.append((each.name, each.unit or "", rate_hz, str(each.samples), seconds))
+            name, unit = printable(each.name), printable(each.unit or "")
+            rows.append((name, unit, rate_hz, str(each.samples), seconds))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             print("  ".join(map(str.ljust, row, widths)).rstrip())

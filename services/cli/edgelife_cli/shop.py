@@ -33,7 +33,7 @@ def status(
     from rich.console import Console
 
     from edgelife_cli.desk import Desk
-    from edgelife_cli.printing import as_plain, shop_table, staleness
+    from edgelife_cli.printing import alarm_line, as_plain, shop_table, staleness
 
     desk = Desk(plant_file)
     statuses = desk.statuses(machine)
@@ -46,7 +46,7 @@ def status(
     Console(width=None if Console().is_terminal else 140).print(shop_table(statuses))
     for each in statuses:
         for alarm in each.alarms:
-            print(f"{alarm.id}  {alarm.state}  {alarm.message}")
+            print(alarm_line(alarm))
         if desk.plant.machines[each.machine].live and (warning := staleness(each)):
             typer.echo(warning, err=True)
 

@@ -1,0 +1,35 @@
+import logging
+from datetime import UTC
+
+import pytest
+from rich.console import Console
+
+from edgelife.messages import Alarm, Edge, Estimate, Event, Status
+from edgelife_cli.printing import alarm_line, estimate_line, event_line, shop_table
+from edgelife_cli.terminal import PrintableFormatter
+
+TOOL = "Tµ\x1b[2J\x9b\r"
+ESTIMATE = Estimate("lathe", 1, 0, Edge("edge", TOOL, 0.0, 0), 1.0, "none", None)
+
+
+def table():
+    console = Console(width=140, color_system=None)
+    with console.capture() as captured:
+        console.print(shop_table([Status("lathe", 1, 0, "idle", TOOL, (ESTIMATE,), (), ())]))
+    return captured.get()
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        lambda: event_line(Event("lathe", 1, 0, "id", "plant", "gap", "noted", TOOL), UTC),
+        lambda: alarm_line(Alarm(TOOL, "breakage", TOOL, "returned", TOOL, 0)),
+        lambda: estimate_line(ESTIMATE, UTC),
+        lambda: PrintableFormatter().format(logging.makeLogRecord({"msg": TOOL})),
+        table,
+    ],
+    ids=["event", "alarm", "estimate", "log", "table"],
+)
+def test_a_tools_name_cannot_steer_the_terminal(printed):
+    assert "Tµ [2J" in printed()
+    assert printed().replace("\n", "").isprintable()
