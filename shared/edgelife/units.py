@@ -29,7 +29,9 @@ def duration_s(text: object) -> float:
 
 
 def rate_hz(text: object) -> float:
-    return float(text) if type(text) in (int, float) else _quantity(text, _RATE_HZ, "50kHz")  # type: ignore[arg-type]
+    if isinstance(text, int | float) and not isinstance(text, bool):
+        return float(text)
+    return _quantity(text, _RATE_HZ, "50kHz")
 
 
 def size_bytes(text: object) -> int:

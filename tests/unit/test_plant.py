@@ -120,3 +120,9 @@ def test_wear_reads_however_it_is_spelt(text):
 def test_wear_in_doubt_is_refused(text):
     with pytest.raises(ValueError, match=r"unit|ambiguous|is it"):
         units.wear_um(text)
+
+
+@pytest.mark.parametrize("rate", ["51200", "51200.0", "51_200", "51.2kHz"])
+def test_a_rate_may_be_any_bare_number_of_hertz(load, rate):
+    plant = load(f"machines:\n  lathe:\n    channels:\n      force:\n        rate: {rate}\n")
+    assert plant.machines["lathe"].channels["force"].rate_hz == 51200
