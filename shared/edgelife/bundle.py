@@ -14,7 +14,7 @@ import numpy as np
 from msgspec import Struct
 
 from edgelife.inputs import Feed, PassInputs, RowInputs
-from edgelife.packing import Container
+from edgelife.packing import Container, npy_bytes
 from edgelife.prior import Prior
 
 
@@ -45,9 +45,7 @@ class Bundle:
 
     def to_bytes(self) -> bytes:
         files = {"model.onnx": self.graph} if self.graph else {}
-        for name, array in self.sample.items():
-            np.save(buffer := io.BytesIO(), array, allow_pickle=False)
-            files[f"sample/{name}.npy"] = buffer.getvalue()
+        files |= {f"sample/{name}.npy": npy_bytes(array) for name, array in self.sample.items()}
         return BUNDLE.pack(self.manifest, files)
 
     @classmethod

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
 from edgelife.messages import PassShape
-from edgelife.packing import Container
+from edgelife.packing import Container, npy_bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ _ARRAYS = ("age_s", "values", "wear_um", "measured", "waveforms", "pass_rows")
 
 def save_dataset(dataset: Dataset, path: Path) -> None:
     files = {
-        f"{number}/{array}.npy": _npy(getattr(life, array))
+        f"{number}/{array}.npy": npy_bytes(getattr(life, array))
         for number, life in enumerate(dataset.lives)
         for array in _ARRAYS
     }
@@ -101,9 +101,3 @@ def load_dataset(path: Path) -> Dataset:
         for number, (name, failed) in enumerate(manifest.lives)
     )
     return Dataset(manifest.about, tuple(lives))
-
-
-def _npy(array: NDArray[Any]) -> bytes:
-    buffer = io.BytesIO()
-    np.save(buffer, array, allow_pickle=False)
-    return buffer.getvalue()

@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from edgelife.errors import UserError
 
@@ -109,6 +111,12 @@ class Container(Generic[Manifest]):
             )
         if envelope.sha256 != _checksums({_MANIFEST: bytes(envelope.content), **files}):
             raise UserError(f"{origin} was changed after it was written: its checksums differ")
+
+
+def npy_bytes(array: NDArray[Any]) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getvalue()
 
 
 def _checksums(files: Mapping[str, bytes]) -> dict[str, str]:

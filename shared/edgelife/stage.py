@@ -71,3 +71,23 @@ class SnapshotFormat(Generic[State]):
                 f"release reads up to version {self._version}; upgrade edgelife"
             )
         return self._decoder.decode(snapshot[1:])
+
+
+class WholeSnapshots(Generic[State]):
+    """Saving and restoring, for a stage whose snapshots leave out nothing that it knows."""
+
+    def __init__(self, snapshot_format: SnapshotFormat[State]) -> None:
+        self._format = snapshot_format
+        self._states: dict[str, State] = {}
+
+    def snapshot(self, machine: str) -> bytes | None:
+        state = self._states.get(machine)
+        return None if state is None else self._format.encode(state)
+
+    def restore(self, machine: str, snapshot: bytes | None) -> None:
+        self._states.pop(machine, None)
+        if snapshot:
+            self._states[machine] = self._format.decode(snapshot)
+
+    def oldest_needed(self, machine: str) -> int | None:
+        return None

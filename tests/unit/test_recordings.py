@@ -221,3 +221,10 @@ def test_features_prints_a_row_for_each_whole_window(tmp_path):
     for column, values in expected.items():
         np.testing.assert_allclose(rows[column], values, rtol=1e-6)
     assert "'=1+1_mean" in rows.columns
+
+
+@pytest.mark.parametrize("header", ["", "a,b\n"])
+@pytest.mark.parametrize("last", ["7,8", "7,n/a"])
+def test_a_byte_order_mark_is_no_part_of_the_first_cell(tmp_path, header, last):
+    (tmp_path / "cut.csv").write_text(f"{header}1,2\n3,4\n5,6\n{last}\n", encoding="utf-8-sig")
+    assert all_samples(tmp_path / "cut.csv", 100)[0].tolist() == [1, 3, 5, 7]

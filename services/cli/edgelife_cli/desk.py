@@ -63,16 +63,16 @@ class Desk:
                 raise UserError(f"this cannot be sent: {error}") from error
         with Console(stderr=True).status("waiting for the chain to answer"):
             answers, confirmed = asyncio.run(self._exchange(commands, sheet=bool(origins)))
+        origins = origins or [command.machine for command in commands]
         refusals = [
             f"{origin}: {answers[command.id]}"
-            for command, origin in zip(
-                commands, origins or [c.machine for c in commands], strict=True
-            )
+            for command, origin in zip(commands, origins, strict=True)
             if answers.get(command.id)
         ]
         if refusals:
-            taken = len(commands) - len(refusals)
-            raise UserError("\n".join(refusals) + f"\nthe other {taken} were taken" * bool(taken))
+            if taken := len(commands) - len(refusals):
+                refusals.append(f"the other {taken} were taken")
+            raise UserError("\n".join(refusals))
         if not confirmed:
             print(
                 "saved, but not yet confirmed; it counts once the chain reads it", file=sys.stderr
@@ -102,10 +102,10 @@ class Desk:
             return now - timedelta(seconds=units.duration_s(text[:-3]))
         zone = typed_zone(self.plant)
         if text.find(":") in (1, 2):
-            clock = clock_time.fromisoformat("0" * (text[1] == ":") + text)
+            clock = clock_time.fromisoformat(f"0{text}" if text[1] == ":" else text)
             today = datetime.combine(now.astimezone(zone).date(), clock, clock.tzinfo or zone)
             # Just after midnight, a time of day means yesterday's.
-            moment = today - timedelta(days=today > now + timedelta(hours=6))
+            moment = today - timedelta(days=1) if today > now + timedelta(hours=6) else today
         elif ":" not in text:
             raise ValueError("there is no time of day")
         else:

@@ -1,6 +1,7 @@
 """`edgelife replay`: a recording or a data set, fed into the chain."""
 
 import math
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -102,6 +103,8 @@ def _target(plant: "Plant", name: str | None) -> str:
 
 
 def _scratch_plant(folder: Path, model: Path | None) -> "Plant":
+    from msgspec.structs import asdict
+
     from edgelife.bundle import load_bundle
     from edgelife.inputs import PassInputs
     from edgelife.plant import Plant
@@ -116,9 +119,7 @@ def _scratch_plant(folder: Path, model: Path | None) -> "Plant":
             "window": f"{bundle.manifest.window_s or 1:f}s",
         }
         if isinstance(inputs := bundle.manifest.inputs, PassInputs):
-            machine["passes"] = {
-                name: getattr(inputs.shape, name) for name in inputs.shape.__struct_fields__
-            }
+            machine["passes"] = asdict(inputs.shape)
     return Plant.model_validate({"machines": {"replay": machine}}, context={"folder": folder})
 
 
@@ -137,6 +138,6 @@ def _print_estimates(process: "Process") -> None:
                 print(estimate_line(record, zone))
             elif isinstance(record, Event):
                 print(event_line(record, zone))
-        print(end="", flush=True)
+        sys.stdout.flush()
 
     process.listeners.append(show)

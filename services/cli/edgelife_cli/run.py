@@ -73,9 +73,8 @@ async def start(process: "Process", services: list[str], only: list[str] | None 
     from edgelife_cli import wiring
 
     plant = process.plant
-    live = {
-        name: plant.machines[name] for name in only or plant.machines if plant.machines[name].live
-    }
+    names = only or plant.machines
+    live = {name: plant.machines[name] for name in names if plant.machines[name].live}
     if "daq" in services and live:
         from edgelife_daq.acquisition import Acquisition
 

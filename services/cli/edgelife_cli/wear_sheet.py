@@ -63,15 +63,10 @@ def read_inspections(
             continue
         if (time := times[row]) is None or not (time.hour or time.minute or time.second):
             raise table.mistake(row, when, "needs a date and a time of day; midnight is 00:01")
-        name = (
-            machines[row]
-            if machines[row] in plant.machines
-            else known.get(machines[row].casefold())
-        )
+        typed = machines[row]
+        name = typed if typed in plant.machines else known.get(typed.casefold())
         if name is None:
-            problem = (
-                f"the plant has no machine {machines[row]!r}" if machines[row] else "no machine"
-            )
+            problem = f"the plant has no machine {typed!r}" if typed else "no machine"
             listing = ", ".join(list(plant.machines)[:20])
             raise UserError(f"{path}, line {line}: {problem}; name one of {listing}")
         at_ns = round(time.timestamp()) * SECOND_NS

@@ -106,19 +106,17 @@ class _Tally:
         if self.channel.range:
             low, high = self.channel.range
             margin = (high - low) / 2 * (1 - _NEAR_THE_RAIL)
-            # A range from 0 is that of a quantity at rest there, which is no clipping.
-            at_rail = (samples >= high - margin) | ((samples <= low + margin) & bool(low))
+            at_rail = samples >= high - margin
+            if low != 0:  # a range from 0 is that of a quantity at rest there
+                at_rail |= samples <= low + margin
             self.clipped += int(at_rail.sum())
 
     def finding(self, subject: str) -> Finding:
         mean = self.total / self.count
         noise = max(self.squares / self.count - mean**2, 0) ** 0.5
         unit, asked_hz = f" {self.channel.unit}".rstrip(), self.channel.rate_hz
-        asked = (
-            f" (not {asked_hz:.10g})"
-            if asked_hz and abs(self.rate_hz / asked_hz - 1) > 1e-6
-            else ""
-        )
+        coerced = asked_hz and abs(self.rate_hz / asked_hz - 1) > 1e-6
+        asked = f" (not {asked_hz:.10g})" if coerced else ""
         text = (
             f"{self.rate_hz:.10g} Hz{asked}, level {self.origin + mean:.4g}{unit}, "
             f"noise {noise:.3g}{unit}, {self.clipped / self.count:.1%} clipped"
@@ -155,7 +153,7 @@ def _control(machine_id: str, machine: Machine, control: Control) -> Iterator[Fi
 
 def _reported(subject: str, context: Context, machine: Machine) -> Finding:
     tool = context.tool and machine.tool_name(context.tool)
-    if tool and machine.tools and tool.partition("/")[0] not in machine.tools:
+    if tool and machine.leaves_out(tool):
         tool += " (not under `tools`)"
     running = None if context.running is None else "yes" if context.running else "no"
     said = {"tool": tool, "running": running, "program": context.program, "parts": context.parts}

@@ -69,7 +69,7 @@ def of_dataset(
     known = {life.name: life for life in dataset.lives}
     if unknown := [each for each in lives or () if each not in known]:
         raise UserError(f"{path} has no life {unknown[0]!r}; it has {', '.join(list(known)[:30])}")
-    if machine.tools and machine.tool_name(tool).partition("/")[0] not in machine.tools:
+    if machine.leaves_out(machine.tool_name(tool)):
         raise UserError(f"choose one of {name}'s tools with --tool: {', '.join(machine.tools)}")
     dataset = dataset.with_lives(known[each] for each in lives or known)
     records = partial(

@@ -66,7 +66,7 @@ class CutDetector(Struct, array_like=True):
     def zeros(self, layout: Layout) -> NDArray[np.float64]:
         """What each channel's features are measured from: a force's reading in air, else 0."""
         means = np.frombuffer(self.idles)[::2]
-        return np.where(layout.is_force & (means == means), means, 0.0)
+        return np.where(layout.is_force & ~np.isnan(means), means, 0.0)
 
     def judge(self, reading: Reading, layout: Layout) -> Verdict | None:
         """None if no sound channel shows the load."""

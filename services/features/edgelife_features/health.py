@@ -73,7 +73,7 @@ class Health(Struct, array_like=True):
             for slot in np.flatnonzero(codes == _PILED_UP).tolist():
                 clips = _piles_up_at_a_rail(samples_of(slot))
                 codes[slot] = CLIPPED if clips else SOUND
-                past["rail"][slot] = past["peak"][slot] * clips
+                past["rail"][slot] = past["peak"][slot] if clips else 0
         return codes
 
     def listen(self, summaries: Records, codes: Codes, tool: str | None, load: int) -> None:

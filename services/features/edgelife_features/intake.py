@@ -46,9 +46,8 @@ class Intake(Struct, array_like=True):
             self._check(block, machine)
         elif block.first < run.end:
             raise BadRecordError(f"the samples of {block.task} before {run.end} have already come")
-        if block.data.nbytes // (4 * len(block.channels)) > _MAX_WINDOWS_A_BLOCK * max(
-            1, block.rate_hz * (machine.hop_s or machine.window_s)
-        ):
+        hop_samples = max(1, block.rate_hz * (machine.hop_s or machine.window_s))
+        if block.data.nbytes // (4 * len(block.channels)) > _MAX_WINDOWS_A_BLOCK * hop_samples:
             raise BadRecordError(f"a block may hold at most {_MAX_WINDOWS_A_BLOCK} windows")
         switched = {
             name: switches(

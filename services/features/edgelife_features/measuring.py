@@ -127,14 +127,16 @@ class Measurer:
         values = features(summaries[: len(zeros)], zeros).ravel()
         if layout.extras:
             values = np.concatenate([values, self._extras(stretch, zeros, conditions)])
-        may_have_cut = verdict is None or verdict.contact
+        cut_s = frame.tally.feeding_s
+        if verdict is None or verdict.contact:
+            cut_s += frame.tally.open_s
         return Window(
             machine=self._name,
             seq=0,
             time_ns=frame.end_ns,
             start_ns=frame.start_ns,
             tool=timeline.tool,
-            cut_s=min(frame.tally.feeding_s + frame.tally.open_s * may_have_cut, 1e9),
+            cut_s=min(cut_s, 1e9),
             steady=steady,
             columns=layout.columns,
             data=values.astype("<f4").tobytes(),

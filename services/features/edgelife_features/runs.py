@@ -119,9 +119,8 @@ class Run(Struct, array_like=True):
 
     def pieces(self, start: int, end: int) -> Pieces:
         pieces = []
-        for index in range(
-            bisect_right(self.blocks, start, key=attrgetter("end")), len(self.blocks)
-        ):
+        before = bisect_right(self.blocks, start, key=attrgetter("end"))
+        for index in range(before, len(self.blocks)):
             _, first, last, samples = self.blocks[index]
             if first >= end:
                 break
@@ -131,7 +130,7 @@ class Run(Struct, array_like=True):
     def index_before(self, time_ns: int) -> int:
         """Of the last sample at or before that time."""
         nearest = self.index_at(time_ns)
-        return nearest - (self.time_of(nearest) > time_ns)
+        return nearest - 1 if self.time_of(nearest) > time_ns else nearest
 
     def without_samples(self) -> Self:
         return structs.replace(self, blocks=[])

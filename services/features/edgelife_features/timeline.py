@@ -75,7 +75,8 @@ class Timeline(Struct, array_like=True):
         while self.pending and self.pending[0].time_ns < end_ns - SNAP_NS:
             at_ns = max(now_ns, self.pending[0].time_ns)
             spent_ns[self.gate] += at_ns - now_ns
-            self.apply_next(now_ns := at_ns)
+            now_ns = at_ns
+            self.apply_next(now_ns)
         spent_ns[self.gate] += end_ns - now_ns
         return Tally(spent_ns["open"] / SECOND_NS, spent_ns["feeding"] / SECOND_NS)
 

@@ -72,9 +72,11 @@ class Ledger(Struct):
         by_then = [
             edge for edge in self.edges if inspection.at_ns is None or edge.started_ns <= when_ns
         ]
-        if len(by_then) <= inspection.removed:
+        if inspection.removed:
+            by_then = by_then[:-1]
+        if not by_then:
             raise RefusedError(f"no such edge of {self.tool} is on record for that time")
-        edge = by_then[-1 - inspection.removed]
+        edge = by_then[-1]
         end_s = self.odometer.reading_s if edge.end_s is None else edge.end_s
         return edge, min(max(reading_s, edge.start_s), end_s)
 

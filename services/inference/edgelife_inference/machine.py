@@ -25,7 +25,7 @@ from edgelife_inference.fitness import misfit
 from edgelife_inference.ledger import Ledger, RefusedError
 from edgelife_inference.serving import Models, Question, Serving
 
-_REMEMBERED_COMMANDS = range(100, 1000)
+_FEWEST_REMEMBERED, _MOST_REMEMBERED = 100, 1000
 """Between these counts, a command's id is forgotten after two days."""
 _REMEMBERED_NS = 48 * 3600 * SECOND_NS
 
@@ -73,9 +73,8 @@ class MachineState(Struct):
 
         refusal = self._seat_wanted_model(tool, machine, models)
         answer = tool.serving.show(observed, models)
-        question, verdict = (
-            (answer, answer.verdict) if isinstance(answer, Question) else (None, answer)
-        )
+        question = answer if isinstance(answer, Question) else None
+        verdict = answer.verdict if isinstance(answer, Question) else answer
         speaker, successor = tool.serving.speaker, tool.serving.successor
         newest = successor or speaker
         if newest and newest.lacking and tool.refused != newest.label:
@@ -143,9 +142,9 @@ class MachineState(Struct):
     def _remember(self, command: AnyCommand) -> None:
         ids = self.command_ids
         ids[command.id] = command.time_ns
-        while len(ids) > _REMEMBERED_COMMANDS.start:
+        while len(ids) > _FEWEST_REMEMBERED:
             oldest, time_ns = next(iter(ids.items()))
-            if len(ids) in _REMEMBERED_COMMANDS and time_ns > command.time_ns - _REMEMBERED_NS:
+            if len(ids) < _MOST_REMEMBERED and time_ns > command.time_ns - _REMEMBERED_NS:
                 break
             del ids[oldest]
 
@@ -166,7 +165,7 @@ class MachineState(Struct):
             return self.tools.get(name) or self.tools[sisters[0]]
         if sisters:
             raise RefusedError(f"{name} has sister tools; name one of {', '.join(sisters)}")
-        if machine.tools and name.partition("/")[0] not in machine.tools:
+        if machine.leaves_out(name):
             known = ", ".join(sorted({*machine.tools, *self.tools}))
             problem = "name the tool" if name == UNKNOWN_TOOL else f"there is no tool {given}"
             raise RefusedError(f"{problem}; this machine has {known}")

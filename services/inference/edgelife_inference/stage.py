@@ -17,7 +17,7 @@ from edgelife.messages import (
     next_seq,
 )
 from edgelife.plant import Plant
-from edgelife.stage import SnapshotFormat, reject
+from edgelife.stage import SnapshotFormat, WholeSnapshots, reject
 from edgelife.topics import PREDICTIONS, WINDOWS, Topic
 from edgelife_inference.batching import answer
 from edgelife_inference.ledger import RefusedError
@@ -28,7 +28,7 @@ from edgelife_inference.serving import Models, Question
 _SNAPSHOT = SnapshotFormat("inference", MachineState, version=1)
 
 
-class InferenceStage:
+class InferenceStage(WholeSnapshots[MachineState]):
     """Gives exactly one output for each new input, so its numbering never depends on a model."""
 
     name: ClassVar[str] = "inference"
@@ -36,9 +36,9 @@ class InferenceStage:
     writes: ClassVar[tuple[Topic, ...]] = (PREDICTIONS,)
 
     def __init__(self, plant: Plant, models: Models) -> None:
+        super().__init__(_SNAPSHOT)
         self._plant = plant
         self._models = models
-        self._states: defaultdict[str, MachineState] = defaultdict(MachineState)
 
     def process(self, records: Sequence[Record]) -> list[Record]:
         outputs: list[Record] = []
@@ -57,19 +57,10 @@ class InferenceStage:
                 outputs[place] = prediction
         return outputs
 
-    def snapshot(self, machine: str) -> bytes | None:
-        state = self._states.get(machine)
-        return _SNAPSHOT.encode(state) if state else None
-
     def restore(self, machine: str, snapshot: bytes | None) -> None:
-        self._states.pop(machine, None)
-        if snapshot:
-            self._states[machine] = _SNAPSHOT.decode(snapshot)
-            if settings := self._plant.machines.get(machine):
-                self._states[machine].unseat_misfits(settings, self._models)
-
-    def oldest_needed(self, machine: str) -> int | None:
-        return None
+        super().restore(machine, snapshot)
+        if snapshot and (settings := self._plant.machines.get(machine)):
+            self._states[machine].unseat_misfits(settings, self._models)
 
     def labels(self, machine: str) -> Mapping[str, str]:
         """The version of each model name that the machine's log has asked for so far."""
@@ -80,7 +71,9 @@ class InferenceStage:
         machine = self._plant.machines.get(record.machine)
         if machine is None:
             raise RefusedError(f"the plant file has no machine {record.machine!r}")
-        state = self._states[record.machine]
+        state = self._states.get(record.machine)
+        if state is None:
+            state = self._states[record.machine] = MachineState()
         seq = next_seq(state.seq, record.seq)
         output: Record
         question = None

@@ -1,20 +1,18 @@
 """One machine's alarms, moving through the states of ISA-18.2."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from edgelife.messages import SECOND_NS, Acknowledge, Alarm, AlarmKind, Shelve
+from edgelife.messages import SECOND_NS, Acknowledge, Alarm, AlarmAction, AlarmKind, Shelve
 
 LONGEST_SHELVING_S = 24 * 3600
-
-Action = Literal["raised", "acknowledged", "shelved", "unshelved", "cleared"]
 
 
 class Transition(NamedTuple):
     id: str
-    action: Action
+    action: AlarmAction
     alarm: Alarm
 
 
@@ -115,6 +113,6 @@ def _key(kind: AlarmKind, tool: str) -> str:
     return f"{kind} {tool}"
 
 
-def _moved(entry: _Entry, action: Action) -> Transition:
+def _moved(entry: _Entry, action: AlarmAction) -> Transition:
     entry.transitions += 1
     return Transition(f"{entry.alarm.id}:{action}:{entry.transitions}", action, entry.alarm)

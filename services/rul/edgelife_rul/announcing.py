@@ -76,4 +76,5 @@ class Announcer:
         return replace(event, tool=life.edge.tool, edge=life.edge.id, age_s=life.age_s)
 
     def _addressed(self, tool: str, text: str) -> str:
-        return f"{self.cause.machine}{', ' * bool(tool)}{tool}: {text}"
+        machine = self.cause.machine
+        return f"{machine}, {tool}: {text}" if tool else f"{machine}: {text}"

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from edgelife.messages import Lost, Outcome, Prediction, Record, Tick
 from edgelife.plant import Plant
-from edgelife.stage import SnapshotFormat, reject
+from edgelife.stage import SnapshotFormat, WholeSnapshots, reject
 from edgelife.topics import ESTIMATES, EVENTS, PREDICTIONS, STATUS, Topic
 from edgelife_rul.announcing import Announcer
 from edgelife_rul.machine import MachineState
@@ -14,7 +14,7 @@ from edgelife_rul.turn import Turn
 _SNAPSHOT = SnapshotFormat("rul", MachineState, version=1)
 
 
-class RulStage:
+class RulStage(WholeSnapshots[MachineState]):
     """Outputs take the number of their cause. A batch ends with one status for each machine."""
 
     name: ClassVar[str] = "rul"
@@ -22,8 +22,8 @@ class RulStage:
     writes: ClassVar[tuple[Topic, ...]] = (ESTIMATES, STATUS, EVENTS)
 
     def __init__(self, plant: Plant) -> None:
+        super().__init__(_SNAPSHOT)
         self._plant = plant
-        self._states: dict[str, MachineState] = {}
 
     def process(self, records: Sequence[Record]) -> list[Record]:
         outputs: list[Record] = []
@@ -51,15 +51,3 @@ class RulStage:
             elif isinstance(record, Tick):
                 turn.tick(record)
         return outputs + [self._states[name].status(cause) for name, cause in latest.items()]
-
-    def snapshot(self, machine: str) -> bytes | None:
-        state = self._states.get(machine)
-        return _SNAPSHOT.encode(state) if state else None
-
-    def restore(self, machine: str, snapshot: bytes | None) -> None:
-        self._states.pop(machine, None)
-        if snapshot:
-            self._states[machine] = _SNAPSHOT.decode(snapshot)
-
-    def oldest_needed(self, machine: str) -> int | None:
-        return None

@@ -87,7 +87,8 @@ def what_is_left(estimate: Estimate) -> str:
         if parts.likely < 1:
             return "less than one part left"
         likely, low, high = int(parts.likely), int(parts.low), int(parts.high)
-        return f"about {likely} part{'s' * (likely != 1)} left ({low} to {high})"
+        noun = "part" if likely == 1 else "parts"
+        return f"about {likely} {noun} left ({low} to {high})"
     assert estimate.rul_s
     left = estimate.rul_s
     bounds = f"{spoken_duration(left.low)} to {spoken_duration(left.high)}"

@@ -70,10 +70,8 @@ class Turn:
             self._inspect(outcome, max(command.flutes_um))
         elif outcome.edges:
             self._change_edge(outcome)
-        self._state.receipts = [
-            *self._state.receipts[1 - RECEIPTS_KEPT :],
-            m.Receipt(command.id, refusal),
-        ]
+        self._state.receipts.append(m.Receipt(command.id, refusal))
+        del self._state.receipts[:-RECEIPTS_KEPT]
 
     def _tool(self, edge: m.Edge) -> ToolState:
         tool = self._state.tools.get(edge.tool)

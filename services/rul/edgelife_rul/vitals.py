@@ -26,10 +26,10 @@ class Vitals(Struct):
             pause_s = (window.time_ns - self.last_cut_ns) / SECOND_NS - window.cut_s
             self.working_s += window.cut_s + min(max(pause_s, 0.0), _LONGEST_PAUSE_S)
             self.last_cut_ns = window.time_ns
-        before, self.parts = self.parts, self.parts if window.parts is None else window.parts
-        if before is None or self.parts is None or self.parts <= before:
+        if window.parts is None:
             return None
-        return self.parts - before
+        before, self.parts = self.parts, window.parts
+        return None if before is None or self.parts <= before else self.parts - before
 
     def tick(self, tick: Tick) -> None:
         """Time in which no ticks came is the host's silence, and not the machine's."""

@@ -83,9 +83,8 @@ class Consumer:
 
     async def _step(self, batch: Batch, inlet: Inlet, store: Store, last: bool) -> None:
         for lane in batch.overtaken:
-            log.error(
-                "%s lost records of %s/%d to retention", self._service, lane.topic.name, lane[1]
-            )
+            where = f"{lane.topic.name}/{lane.partition}"
+            log.error("%s lost records of %s to retention", self._service, where)
             metrics.GAPS.labels(self._service).inc()
             if Lost in lane.topic.carries:
                 self._lanes[lane].overtaken()

@@ -17,6 +17,7 @@ from edgelife.messages.commands import (
 )
 from edgelife.messages.estimates import (
     Alarm,
+    AlarmAction,
     AlarmKind,
     AlarmState,
     Estimate,
@@ -37,6 +38,7 @@ __all__ = [
     "Acknowledge",
     "Activate",
     "Alarm",
+    "AlarmAction",
     "AlarmKind",
     "AlarmState",
     "AnyCommand",

@@ -12,6 +12,7 @@ AlarmKind = Literal[
     "change_soon", "change_now", "breakage", "edge_changed", "sensor_fault", "machine_silent"
 ]
 """`edge_changed` is a question: the load fell as it does when an edge is changed unannounced."""
+AlarmAction = Literal["raised", "acknowledged", "shelved", "unshelved", "cleared"]
 NoticeKind = Literal["new_edge", "undo", "gap", "model_activated", "model_refused"]
 AlarmState = Literal["unacknowledged", "acknowledged", "returned", "shelved"]
 """ISA-18.2's states. `returned` is back to normal but unacknowledged; a normal alarm is gone."""
@@ -82,7 +83,7 @@ class Event(Record, frozen=True):
     """Unique for the machine, and the same in every retry and replay of the log."""
     plant: str
     kind: AlarmKind | NoticeKind
-    action: Literal["raised", "acknowledged", "shelved", "unshelved", "cleared", "noted"]
+    action: Literal[AlarmAction, "noted"]
     message: str
     tool: str = ""
     edge: str = ""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from edgelife.messages.record import Count, Finite, Name, Record, Seconds
 
 MAX_CHANNELS = 256
+MIN_RATE_HZ = 1e-3
 MAX_RATE_HZ = 10e6
 BLOCK_BYTES = 1_000_000
 """Sources keep a block's samples under this size, so that it fits a Kafka message."""
@@ -24,7 +25,7 @@ class Block(Record, frozen=True):
     task: Name
     acquisition: Count
     first: Count
-    rate_hz: Annotated[float, Meta(ge=1e-3, le=MAX_RATE_HZ)]
+    rate_hz: Annotated[float, Meta(ge=MIN_RATE_HZ, le=MAX_RATE_HZ)]
     channels: Annotated[tuple[Name, ...], Meta(min_length=1, max_length=MAX_CHANNELS)]
     data: memoryview
     """Little-endian float32, one channel after another: `samples.data.cast("B")`."""

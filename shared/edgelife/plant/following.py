@@ -18,8 +18,10 @@ async def follow_additions(plant: Plant, path: Path) -> None:
     seen_ns = _changed_ns(path)
     while True:
         await asyncio.sleep(_LOOK_S)
-        if seen_ns == (seen_ns := _changed_ns(path)):
+        changed_ns = _changed_ns(path)
+        if changed_ns == seen_ns:
             continue
+        seen_ns = changed_ns
         try:
             edited = await asyncio.to_thread(load_plant, path)
         except UserError as mistake:

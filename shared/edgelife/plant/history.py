@@ -9,13 +9,12 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
-from edgelife.messages import AlarmKind, NoticeKind
+from edgelife.messages import AlarmAction, AlarmKind, NoticeKind
 from edgelife.plant.values import DurationS, Expanded, Identifier, Secret, Section, revealed
 
 _DAY_S = 86_400.0
-_ALARM_ACTIONS = ("raised", "acknowledged", "shelved", "unshelved", "cleared")
 _EVENT_TYPES = [
-    *(f"{kind}.{action}" for kind in get_args(AlarmKind) for action in _ALARM_ACTIONS),
+    *(f"{kind}.{action}" for kind in get_args(AlarmKind) for action in get_args(AlarmAction)),
     *(f"{kind}.noted" for kind in get_args(NoticeKind)),
 ]
 # `edge_changed` is a question for the operator, and no work for anyone else.

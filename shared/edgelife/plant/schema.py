@@ -115,6 +115,10 @@ class Machine(Section):
         """Sister tools share their number's settings. An unlisted tool is still timed."""
         return self.tools.get(name) or self.tools.get(name.partition("/")[0], _UNLISTED)
 
+    def leaves_out(self, name: str) -> bool:
+        """Whether the machine lists tools, but neither this one nor a sister of it."""
+        return bool(self.tools) and name.partition("/")[0] not in self.tools
+
     @cached_property
     def _tool_names(self) -> dict[str, str]:
         return {_tool_key(name): name for name in self.tools}

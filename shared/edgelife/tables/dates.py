@@ -65,5 +65,7 @@ def _clock(text: str) -> time:
     if not found:
         raise ValueError(text)
     hour, rest, half, offset = found.groups("")
-    hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
+    hours = int(hour)
+    if half:
+        hours = hours % 12 + (12 if half == "pm" else 0)
     return time.fromisoformat(f"{hours:02}{rest}{'Z' if offset.isalpha() else offset}")

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from edgelife.errors import UserError
-from edgelife.messages.signals import MAX_RATE_HZ
+from edgelife.messages.signals import MAX_RATE_HZ, MIN_RATE_HZ
 from edgelife_daq.recordings.contents import CUT_OFF, Contents
 from edgelife_daq.recordings.recording import Channel, Chunk, Recording, refusing_damage
 
@@ -29,7 +29,7 @@ FORMATS = {
 def open_recording(path: Path | str, rate_hz: float | None = None) -> Recording:
     """`rate_hz` supplies a rate that the file lacks, or corrects its only one. Raises UserError."""
     path = Path(path)
-    if rate_hz is not None and not 1e-3 <= rate_hz <= MAX_RATE_HZ:
+    if rate_hz is not None and not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
         raise UserError(f"--rate is {rate_hz:g}; give samples a second, up to {MAX_RATE_HZ:.0f}")
     module = import_module(f"{__name__}.{FORMATS.get(path.suffix.lower(), 'delimited')}")
     with refusing_damage(path):

@@ -19,7 +19,8 @@ def recording_records(
     for chunk in recording.chunks(longest_s):
         time_ns = start_ns + round(chunk.start_s * SECOND_NS)
         if time_ns > marked_ns:
-            yield Watermark(machine, 0, marked_ns := time_ns)
+            marked_ns = time_ns
+            yield Watermark(machine, 0, marked_ns)
         data = chunk.samples.data.cast("B")
         block = Block(
             machine,

@@ -22,9 +22,8 @@ def read(path: Path) -> Contents:
     if not any(any(cells) for _, cells in rows[layout.first_row :]):
         raise UserError(f"{path} has a header but no rows; export it again")
     line = rows[layout.first_row][0]
-    header = head[: line - 1] or [b"\xef\xbb\xbf" * head[0].startswith(b"\xef\xbb\xbf")]
     width = max(len(cells) for _, cells in rows[layout.first_row :])
-    body = Body(path, sum(map(len, header)), line, separator, width, layout.columns)
+    body = Body(path, sum(map(len, head[: line - 1])), line, separator, width, layout.columns)
 
     sample = body.table(b"".join(head[:HEAD_ROWS])[body.offset :], line)
     numbers = [column for column in layout.columns if sample.holds_numbers(column.name)]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgelife.errors import UserError
-from edgelife.messages.signals import BLOCK_BYTES, MAX_CHANNELS, MAX_RATE_HZ
+from edgelife.messages.signals import BLOCK_BYTES, MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
 from edgelife_daq.recordings.clock import differs, find_clock, first_jump
 from edgelife_daq.recordings.contents import Contents, Group, Piece
 
@@ -155,7 +155,7 @@ class _Task:
         self.clock = find_clock(group, first, given_hz)
         self.follows_clock = self.clock is not None
         rate_hz = self.clock.rate_hz if self.clock else group.rate_hz
-        self.rate_hz = rate_hz if rate_hz and 1e-3 <= rate_hz <= MAX_RATE_HZ else None
+        self.rate_hz = rate_hz if rate_hz and MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ else None
         self.columns = [
             column
             for column, values in enumerate(first)
@@ -201,11 +201,13 @@ class _Task:
                 if (piece := next(pieces, None)) is None:
                     return
                 if self.clock and self.follows_clock:
-                    last = last or [values[:1] for values in piece]
-                    seconds = np.append(0.0, self.clock.seconds(piece, last))
-                    if jump := first_jump(seconds[done == 0 :], self.known_rate_hz):
+                    seconds = self.clock.seconds(piece, last or piece)
+                    if last:  # the step from the piece before counts too
+                        seconds = np.append(0.0, seconds)
+                    if jump := first_jump(seconds, self.known_rate_hz):
+                        sample = done + jump if last else jump + 1
                         raise UserError(
-                            f"{self.path}: the time jumps at sample {done + jump + (done == 0):,}; "
+                            f"{self.path}: the time jumps at sample {sample:,}; "
                             "split the file there, or give --rate HZ to pass over the times"
                         )
                     last, done = [values[-1:].copy() for values in piece], done + len(piece[0])

@@ -145,7 +145,7 @@ class Body:
         return pl.DataFrame([*stamps, *numbers])
 
     def table(self, block: bytes, line: int) -> Table:
-        text = io.StringIO(block.decode(errors="replace"), newline=None)
+        text = io.StringIO(block.decode("utf-8-sig", errors="replace"), newline=None)
         return tabulate(self.path, split_grid(self.path, text, self.separator, line), self.columns)
 
 

@@ -116,16 +116,15 @@ class Task:
             self._add_tone(samples, self._ripple * load, self._tooth_hz, first)
         else:
             samples *= self._idle_noise
-            samples += self._idle * move.running
+            if move.running:
+                samples += self._idle
         self._add_tone(samples, self._mains, _MAINS_HZ, first)
         return samples
 
     def _engagement(self, move: Move, time_ns: int, count: int) -> NDArray[np.float32] | float:
         """Rises from 0 to 1 as the edge enters the work, and falls as it leaves."""
-        since_s, until_s = (
-            (time_ns - move.start_ns) / SECOND_NS,
-            (move.end_ns - time_ns) / SECOND_NS,
-        )
+        since_s = (time_ns - move.start_ns) / SECOND_NS
+        until_s = (move.end_ns - time_ns) / SECOND_NS
         if min(since_s, until_s - count / self.rate_hz) >= _ENTRY_S:
             return 1.0
         offset_s = np.arange(count, dtype=np.float32) / self.rate_hz
