@@ -34,6 +34,8 @@ class Life:
     """(passes, channels, samples)."""
     pass_rows: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     """The last row of each pass."""
+    named_for_good: bool = False
+    """Its name is an edge's id, which no other life has, whatever is kept of its windows."""
 
     def end_s(self, limit_um: float) -> float | None:
         """The age of the first row at the limit, or else at failure. None if it is censored."""
@@ -45,7 +47,8 @@ class Life:
     @property
     def fingerprint(self) -> str:
         """Recognises the life in another data set, so that no model is judged on what it saw."""
-        return sha256(self.name.encode() + self.values[0].tobytes()).hexdigest()[:16]
+        first_row = b"" if self.named_for_good else self.values[0].tobytes()
+        return sha256(self.name.encode() + first_row).hexdigest()[:16]
 
 
 class Description(Struct, frozen=True, kw_only=True):
@@ -74,6 +77,7 @@ class Dataset:
 class _Manifest(Struct):
     about: Description
     lives: list[tuple[str, bool]]
+    named_for_good: list[str] = []
 
 
 DATASET = Container("data set", version=1, manifest=_Manifest, max_bytes=16 * 10**9)
@@ -86,16 +90,22 @@ def save_dataset(dataset: Dataset, path: Path) -> None:
         for number, life in enumerate(dataset.lives)
         for array in _ARRAYS
     }
-    manifest = _Manifest(dataset.about, [(life.name, bool(life.failed)) for life in dataset.lives])
+    manifest = _Manifest(
+        dataset.about,
+        [(life.name, bool(life.failed)) for life in dataset.lives],
+        [life.name for life in dataset.lives if life.named_for_good],
+    )
     DATASET.write(path, DATASET.pack(manifest, files))
 
 
 def load_dataset(path: Path) -> Dataset:
     manifest, files = DATASET.unpack(DATASET.read(path), str(path))
+    named_for_good = set(manifest.named_for_good)
     lives = (
         Life(
             name,
             failed=failed,
+            named_for_good=name in named_for_good,
             **{array: np.load(io.BytesIO(files.pop(f"{number}/{array}.npy"))) for array in _ARRAYS},
         )
         for number, (name, failed) in enumerate(manifest.lives)

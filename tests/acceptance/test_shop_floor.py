@@ -190,8 +190,8 @@ def test_without_a_model_the_load_saves_the_edges_that_a_count_overruns(turning)
         print(f"{tool}: {sum(changed_s) / sum(ends_s):.0%} used, {overruns} overruns")
         return sum(changed_s) / sum(ends_s), overruns
 
-    safe_count = used_and_overruns({"life": "65s", "load_rise": 99})
-    bold_count = used_and_overruns({"life": "120s", "load_rise": 99})
+    safe_count = used_and_overruns({"life": "65s", "load_rise": 4})
+    bold_count = used_and_overruns({"life": "120s", "load_rise": 4})
     both, load_alone = used_and_overruns({"life": "120s"}), used_and_overruns({})
     assert both[1] == load_alone[1] == safe_count[1] == 0 < bold_count[1]
     assert safe_count[0] < both[0] < load_alone[0]

@@ -108,3 +108,11 @@ def test_a_bundle_that_is_cut_off_altered_or_too_new_is_refused():
         assert json.loads(old.read("manifest.json"))["content"]["model"] == "force"
     with pytest.raises(UserError, match="checksums differ"):
         Bundle.from_bytes(altered.getvalue(), "b")
+
+
+def test_an_exported_life_is_recognised_whatever_is_kept_of_its_windows(tmp_path):
+    values, wear_um = np.array([[1, 2], [3, 4]], np.float32), np.full(2, np.nan)
+    life = Life("m/edge", np.arange(1.0, 3), values, wear_um, wear_um > 0, named_for_good=True)
+    save_dataset(Dataset(Description(columns=("x", "y")), (life,)), tmp_path / "set")
+    (read,) = load_dataset(tmp_path / "set").lives
+    assert replace(read, values=values[1:, :1]).fingerprint == life.fingerprint

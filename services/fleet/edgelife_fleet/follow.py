@@ -28,6 +28,7 @@ from edgelife_fleet.view import PlantView
 
 SERVICE = "fleet"
 _STOP_WAIT_S = 5
+_PROBE_S = 10
 
 log = logging.getLogger(__name__)
 
@@ -109,7 +110,8 @@ async def _run_app(broker: Broker, view: PlantView) -> None:
             await app.start()
         while not (app.crashed or reading.done()):
             health.beat(SERVICE)
-            await asyncio.wait([reading], timeout=1)
+            await asyncio.wait([reading], timeout=_PROBE_S)
+            await broker.probe()  # with every broker down, Faust just fetches nothing
         cause = reading.exception() if reading.done() else app.crash_reason
         raise OutageError(f"Faust stopped reading statuses: {cause!r}")
     finally:

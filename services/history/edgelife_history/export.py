@@ -218,7 +218,8 @@ def _labelled(edge: StoredLife, age_s: NDArray[np.float64], values: NDArray[np.f
             # It cut on from nearly worn out; unlabelled, it would seem to have outlasted the limit.
             later = age_s > last_s + SLACK_S
             wear_um[later] = last_um * age_s[later] / last_s
-    return Life(f"{edge.machine}/{edge.id}", age_s, values, wear_um, measured, edge.used_up)
+    name = f"{edge.machine}/{edge.id}"
+    return Life(name, age_s, values, wear_um, measured, edge.used_up, named_for_good=True)
 
 
 def _with_passes(connection: Connection, edge: StoredLife, life: Life, shape: PassShape) -> Life:

@@ -5,6 +5,7 @@ import hmac
 import logging
 import time
 from base64 import b64decode, b64encode
+from email.utils import mktime_tz, parsedate_tz
 from hashlib import sha256
 
 import httpx
@@ -19,6 +20,7 @@ from edgelife_history.outbox import Delivery
 
 ANSWER_WITHIN_S = 10
 _AT_ONCE = 8
+_LONGEST_QUIET_S = 3600
 _SHORTEST_KEY_BYTES = 24
 
 ATTEMPTS = Counter("edgelife_webhook_attempts", "Posts of an event", ["webhook", "result"])
@@ -35,13 +37,15 @@ class Courier:
         self._database, self._plant, self._name = database, plant, name
         self._url = _url(name, webhook)
         self._key = _signing_key(name, webhook)
+        self._quiet_until_s = 0.0
         for result in ("delivered", "failed"):
             ATTEMPTS.labels(name, result)
 
     async def deliver(self, client: httpx.AsyncClient) -> bool:
         """Tries a few of the deliveries that are due. True if any was taken."""
         name, database = self._name, self._database
-        due = await asyncio.to_thread(outbox.claim, database, name, _AT_ONCE, ANSWER_WITHIN_S + 5)
+        most = _AT_ONCE if time.time() >= self._quiet_until_s else 0
+        due = await asyncio.to_thread(outbox.claim, database, name, most, ANSWER_WITHIN_S + 5)
         errors = await asyncio.gather(*(self._post(client, each) for each in due))
         if due:
             await asyncio.to_thread(outbox.settle, database, due, errors)
@@ -60,6 +64,8 @@ class Courier:
         request = client.stream("POST", self._url, content=body, headers=self._headers(delivery))
         try:
             async with asyncio.timeout(ANSWER_WITHIN_S), request as answer:
+                if answer.status_code in (429, 503):
+                    self._quiet_until_s = retry_time_s(answer.headers.get("retry-after", ""))
                 return "" if answer.is_success else f"the answer was HTTP {answer.status_code}"
         except TimeoutError:
             return f"no answer within {ANSWER_WITHIN_S} s"
@@ -79,6 +85,17 @@ class Courier:
             "webhook-timestamp": timestamp,
             "webhook-signature": f"v1,{signature}",
         }
+
+
+def retry_time_s(retry_after: str) -> float:
+    """The header holds seconds or a date. A work order waits an hour at most on its word."""
+    now_s = time.time()
+    try:
+        asked_s = now_s + int(retry_after)
+    except (ValueError, OverflowError):
+        date = parsedate_tz(retry_after)
+        asked_s = mktime_tz(date) if date else now_s
+    return min(asked_s, now_s + _LONGEST_QUIET_S)
 
 
 def try_webhook(name: str, webhook: Webhook) -> str:

@@ -156,6 +156,11 @@ class Broker:
             raise UserError(f"a plant's topics must all have as many partitions, but have {counts}")
         self.partitions = max(counts.values())
 
+    async def probe(self) -> None:
+        """Raises OutageError if no broker answers."""
+        async with started(AIOKafkaAdminClient(**self.settings)):
+            pass
+
     def producer(self, **options: object) -> AIOKafkaProducer:
         return AIOKafkaProducer(
             **self.settings,
@@ -188,7 +193,10 @@ class Broker:
     async def _create(self, admin: AIOKafkaAdminClient, existing: dict[str, int]) -> None:
         kafka = self.plant.kafka
         assert kafka
-        copies = kafka.replication or min(3, len((await admin.describe_cluster())["brokers"]))
+        cluster = await admin.describe_cluster()
+        if cluster["controller_id"] not in [each["node_id"] for each in cluster["brokers"]]:
+            raise OutageError("Kafka has no controller yet, so topics cannot be created")
+        copies = kafka.replication or min(3, len(cluster["brokers"]))
         partitions = max(existing.values(), default=kafka.partitions)
         safety = {"min.insync.replicas": str(max(1, copies - 1))}
         response = await admin.create_topics(

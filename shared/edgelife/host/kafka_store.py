@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from aiokafka import AIOKafkaProducer
 
 from edgelife import wire
+from edgelife.errors import OutageError
 from edgelife.host.kafka import Broker, Publisher, partition_for, patiently, send_all, started
 from edgelife.host.kafka_reading import read_topic
 from edgelife.host.pipeline import parcels
@@ -82,9 +83,12 @@ class KafkaStore:
                 sends.setdefault((broker.name(EVENTS), lane.partition), []).append(pair)
         # No abort on failure: the store is dropped, and the next producer's start aborts it.
         async with patiently("committing"):
-            await writer.begin_transaction()
-            await send_all(writer, sends)
-            await writer.commit_transaction()
+            try:
+                await writer.begin_transaction()
+                await send_all(writer, sends)
+                await writer.commit_transaction()
+            except AssertionError as error:  # aiokafka's answer once its producer has failed
+                raise OutageError(f"Kafka failed while committing: {error}") from error
 
     def _checkpoint(self, latest: dict[bytes | None, bytes | None]) -> Checkpoint:
         position = latest.get(_POSITION_KEY)

@@ -5,6 +5,7 @@ import pytest
 
 from edgelife.errors import UserError
 from edgelife.plant import load_plant
+from edgelife_history import webhooks
 from edgelife_history.reporting.calendar import next_shift
 
 HOOK = "history: {webhooks: {mes: {url: 'http://127.0.0.1:1', %s}}}"
@@ -41,3 +42,12 @@ def test_the_next_shift_follows_the_plants_clocks(now, start, hours):
     begins, ends = next_shift(datetime.fromisoformat(now), shifts, ZoneInfo("Europe/Berlin"))
     assert begins == datetime.fromisoformat(start)
     assert (ends - begins).total_seconds() == 3600 * hours
+
+
+@pytest.mark.parametrize(
+    ("header", "wait_s"), [("120", 120), ("", 0), ("soon", 0), ("99999", 3600)]
+)
+def test_a_receiver_may_ask_for_a_pause_of_up_to_an_hour(header, wait_s, monkeypatch):
+    monkeypatch.setattr(webhooks.time, "time", lambda: 1e9)
+    assert webhooks.retry_time_s(header) == 1e9 + wait_s
+    assert webhooks.retry_time_s("Sun, 09 Sep 2001 01:47:40 GMT") == 1e9 + 60
