@@ -86,7 +86,7 @@ async def start(process: "Process", services: list[str], only: list[str] | None 
         if set(services) <= {"daq", "features"}:
             return
     elif set(services) == {"daq"}:
-        raise UserError("there is nothing to acquire: no machine has a `source:` or a `control:`")
+        raise UserError("there is nothing to acquire: no chosen machine has a source or control")
     await wiring.start_services(process, services)
     if not process.until_done:
         process.supervisor.stay()
