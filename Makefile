@@ -46,7 +46,7 @@ $(BIN)/python:
 
 $(SERVING): pyproject.toml constraints.txt | $(BIN)/python
 	@echo "installing edgelife into .venv"
-	$(INSTALL) .
+	$(INSTALL) . --no-compile
 	touch $@
 
 $(EVERYTHING): pyproject.toml constraints.txt | $(BIN)/python
