@@ -1,4 +1,4 @@
-"""The spool, between a source and a broker that is not there."""
+"""The daq service with its spool and recorder, with a broker and without."""
 
 from contextlib import closing
 
@@ -6,6 +6,7 @@ from deploy.kafka.local import free_ports
 from edgelife import topics, wire
 from edgelife.host.spool import Spool
 from edgelife.messages import Block
+from tests.support.command_line import edgelife
 from tests.support.plants import until
 
 
@@ -29,3 +30,23 @@ def test_with_the_broker_down_and_daq_killed_everything_spooled_arrives_once(mak
     assert sum(isinstance(each, Block) for each in arrived) > 150
     assert [wire.encode(each) for each in arrived[: len(spooled)]] == spooled
     assert [each.seq for each in arrived] == sorted({each.seq for each in arrived})
+
+
+def test_an_alarm_is_recorded_and_check_reaches_the_broker_and_database(
+    make_shop, on_kafka, postgres
+):
+    lathe = {
+        "source": {"kind": "simulator", "speed": 10, "life": "20s"},
+        "channels": {"force": {"kind": "force", "rate": 500}},
+        "record": {},
+        "tools": {"T1": {"life": "15s"}},
+    }
+    history = {"url": postgres.new_database()}
+    shop = make_shop({"machines": {"lathe": lathe}, "history": history}, on_kafka)
+    checked = edgelife("check", shop.file, "--seconds", "0.5").stdout
+    assert "postgresql" in checked
+    assert not on_kafka or shop.plant.kafka.brokers in checked
+
+    for stages in ["daq,features", "inference,rul"] if on_kafka else ["daq,rul"]:
+        shop.run(stages)
+    until(lambda: list(shop.plant.state.rglob("*change_*.tdms")), "a recording of the alarm")
