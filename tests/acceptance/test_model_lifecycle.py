@@ -50,6 +50,7 @@ def test_a_swap_and_a_rollback_lose_and_repeat_no_window_and_restart_nothing(mak
     with swapping.Cutting(shop.plant, every_s=0.5) as cutting:
         swapping.share_the_work(replicas)
         all_estimate_by("turning/1")
+        before_the_swap = cutting.lathes[0].seq
         publish(shop, "turning", bilstm, "--override", "a trial")
         all_estimate_by("turning/2")
         edgelife("models", "rollback", shop.file, "turning")
@@ -62,7 +63,11 @@ def test_a_swap_and_a_rollback_lose_and_repeat_no_window_and_restart_nothing(mak
     until(lambda: ages() == sent, "the last windows", every_s=1)
     predictions = [each for each in shop.records(PREDICTIONS) if isinstance(each, Prediction)]
     for machine, windows in sent.items():
-        its = [each for each in predictions if each.machine == machine]
+        written = [each for each in predictions if each.machine == machine]
+        # The second replica's joining may replay a few, under their old numbers. A swap may not.
+        swapped = [each.observed.seq for each in written if each.observed.seq > before_the_swap]
+        assert swapped == list(range(before_the_swap + 1, windows + 1))
+        its = list({each.seq: each for each in written}.values())
         assert [each.observed.seq for each in its] == list(range(1, windows + 1))
         assert all(each.forecast for each in its)
         assert [label[-1] for label, _ in groupby(each.model for each in its)] == ["1", "2", "1"]
