@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import ClassVar, Generic, Protocol, TypeVar
 
-import msgspec
-
 from edgelife import wire
 from edgelife.errors import UserError
 from edgelife.messages import DeadLetter, Record
 from edgelife.topics import Topic
+from edgelife.versioning import UnknownVersionError, Upgrade, Versioned
 
 State = TypeVar("State")
 
@@ -53,24 +52,20 @@ def reject(stage: Stage, record: Record, reason: str) -> DeadLetter:
     )
 
 
-class SnapshotFormat(Generic[State]):
-    """One stage's state as bytes: a version byte and MessagePack."""
+class SnapshotFormat(Versioned[State]):
+    """One stage's state as bytes. A Struct in a union there needs a `tag` that is spelled out."""
 
-    def __init__(self, stage: str, state: type[State], version: int) -> None:
+    def __init__(self, stage: str, state: type[State], upgrades: Sequence[Upgrade] = ()) -> None:
+        super().__init__(state, upgrades)
         self._stage = stage
-        self._decoder = msgspec.msgpack.Decoder(state)
-        self._version = version
 
-    def encode(self, state: State) -> bytes:
-        return bytes([self._version]) + msgspec.msgpack.encode(state)
-
-    def decode(self, snapshot: bytes) -> State:
-        if snapshot[0] > self._version:
+    def decode(self, payload: bytes) -> State:
+        try:
+            return super().decode(payload)
+        except UnknownVersionError as error:
             raise UserError(
-                f"the {self._stage} stage's saved state has version {snapshot[0]}, but this "
-                f"release reads up to version {self._version}; upgrade edgelife"
-            )
-        return self._decoder.decode(snapshot[1:])
+                f"the {self._stage} stage's saved state has {error}; upgrade edgelife"
+            ) from error
 
 
 class WholeSnapshots(Generic[State]):

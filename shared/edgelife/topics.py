@@ -30,7 +30,9 @@ class Topic:
         }
 
 
-SIGNALS = Topic("signals", (m.Block, m.Context, m.Gap, m.Watermark, m.NewEdge), _HOUR_S)
+SIGNALS = Topic(
+    "signals", (m.Block, m.Context, m.Gap, m.Watermark, m.NewEdge, m.LifeCounter), _HOUR_S
+)
 WINDOWS = Topic(
     "windows", (m.Window, m.Pass, m.Gap, m.Tick, m.Lost, *get_args(m.AnyCommand)), 7 * _DAY_S
 )

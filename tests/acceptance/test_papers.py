@@ -8,7 +8,7 @@ import torch
 
 from edgelife import topics
 from edgelife.messages import Pass, Prediction
-from edgelife_inference.model import Model
+from edgelife_inference.models.model import Model
 from edgelife_training.evaluation import evaluate, hold_out, splits
 from edgelife_training.importing.nasa import KINDS, read_runs
 from edgelife_training.models import MODELS, train_model

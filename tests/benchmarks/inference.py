@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from edgelife_inference.batching import BATCH_BYTES
-from edgelife_inference.model import Model
+from edgelife_inference.models.batching import BATCH_BYTES
+from edgelife_inference.models.model import Model
 from edgelife_training.quantising import as_int8
 from tests.benchmarks import models
 from tests.benchmarks.results import at_most, median_cpu_s

@@ -15,7 +15,7 @@ from edgelife.dataset import load_dataset
 from edgelife.plant import load_plant
 from edgelife.registry import Registry
 from edgelife_history.store import History
-from edgelife_inference.model import Model
+from edgelife_inference.models.model import Model
 from tests.support.command_line import edgelife
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/plant.yaml"))

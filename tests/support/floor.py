@@ -11,7 +11,7 @@ from edgelife.inputs import RowInputs, Scaling
 from edgelife.messages import SECOND_NS, Estimate, Event, NewEdge, Status, Window
 from edgelife.plant import Plant
 from edgelife.prior import Prior
-from edgelife_inference.model import Model
+from edgelife_inference.models.model import Model
 from edgelife_inference.stage import InferenceStage
 from edgelife_rul.stage import RulStage
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgelife.messages import SECOND_NS, Acknowledge, Gap, Inspection, Shelve, Tick, Undo
-from edgelife_rul.alarms import Alarms
+from edgelife_rul.alarms.states import Alarms
 from tests.support.floor import Floor, Lathe, force_model
 
 LEAD = {"change_soon": "30s", "change_now": "10s"}

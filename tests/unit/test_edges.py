@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgelife.messages import SECOND_NS, Inspection, Undo
-from edgelife_inference.odometer import Odometer
+from edgelife_inference.edges.odometer import Odometer
 from tests.support.floor import Floor, Lathe
 
 HOUR_NS = 3600 * SECOND_NS

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from edgelife.errors import UserError
 from edgelife.messages import Activate, DeadLetter, Inspection, Status, Tick, Undo
-from edgelife_inference.model import Model
+from edgelife_inference.models.model import Model
 from tests.support.floor import Floor, Lathe, force_model
 
 MODELLED = {"tools": {"T1": {"model": "m", "limit": "250um"}}}

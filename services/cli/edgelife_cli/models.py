@@ -176,7 +176,7 @@ def _open(where: str) -> "tuple[Plant | None, Registry]":
 
 
 def _check(bundle: "Bundle", origin: str, override: str | None) -> None:
-    from edgelife_inference.model import Model
+    from edgelife_inference.models.model import Model
 
     if override is not None and not override.strip():
         raise UserError("--override needs a reason, which goes on the record")

@@ -18,8 +18,8 @@ from edgelife_daq.commissioning import Finding, check_machine
 from edgelife_fleet.service import try_board
 from edgelife_history.database import Database
 from edgelife_history.webhooks import try_webhook
-from edgelife_inference.fitness import misfit
-from edgelife_inference.model import Model
+from edgelife_inference.models.model import Model
+from edgelife_inference.models.suitability import misfit
 
 _MACHINES_AT_ONCE = 16
 

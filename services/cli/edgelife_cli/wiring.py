@@ -107,7 +107,7 @@ async def _run_alone(process: Process, consumer: Consumer, spool: Spool) -> None
 
 
 async def _host_inference(process: Process, host: Callable[[Stage], Consumer]) -> Consumer:
-    from edgelife_inference.reloading import Shelf, keep_models_current
+    from edgelife_inference.models.reloading import Shelf, keep_models_current
     from edgelife_inference.stage import InferenceStage
     from edgelife_inference.ticking import keep_ticking
 

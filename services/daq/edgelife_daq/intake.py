@@ -32,7 +32,7 @@ class _State(Struct):
     overflow: Overflow = field(default_factory=Overflow)
 
 
-_SNAPSHOT = SnapshotFormat(_STAGE, _State, version=1)
+_SNAPSHOT = SnapshotFormat(_STAGE, _State)
 
 
 class Intake:

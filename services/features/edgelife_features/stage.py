@@ -10,7 +10,7 @@ from edgelife.stage import SnapshotFormat, reject
 from edgelife.topics import SIGNALS, WINDOWS, Topic
 from edgelife_features.machine import MachineFeatures, MachineState
 
-_SNAPSHOT = SnapshotFormat("features", MachineState, version=1)
+_SNAPSHOT = SnapshotFormat("features", MachineState)
 
 
 class FeaturesStage:

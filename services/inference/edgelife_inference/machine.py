@@ -21,9 +21,9 @@ from edgelife.messages import (
 )
 from edgelife.plant import Machine
 from edgelife.plant.schema import MAX_TOOLS, UNKNOWN_TOOL
-from edgelife_inference.fitness import misfit
-from edgelife_inference.ledger import Ledger, RefusedError
-from edgelife_inference.serving import Models, Question, Serving
+from edgelife_inference.edges.ledger import Ledger, RefusedError
+from edgelife_inference.models.serving import Models, Question, Serving
+from edgelife_inference.models.suitability import misfit
 
 _FEWEST_REMEMBERED, _MOST_REMEMBERED = 100, 1000
 """Between these counts, a command's id is forgotten after two days."""

@@ -19,13 +19,13 @@ from edgelife.messages import (
 from edgelife.plant import Plant
 from edgelife.stage import SnapshotFormat, WholeSnapshots, reject
 from edgelife.topics import PREDICTIONS, WINDOWS, Topic
-from edgelife_inference.batching import answer
-from edgelife_inference.ledger import RefusedError
+from edgelife_inference.edges.ledger import RefusedError
 from edgelife_inference.machine import MachineState
-from edgelife_inference.model import Model
-from edgelife_inference.serving import Models, Question
+from edgelife_inference.models.batching import answer
+from edgelife_inference.models.model import Model
+from edgelife_inference.models.serving import Models, Question
 
-_SNAPSHOT = SnapshotFormat("inference", MachineState, version=1)
+_SNAPSHOT = SnapshotFormat("inference", MachineState)
 
 
 class InferenceStage(WholeSnapshots[MachineState]):

@@ -3,10 +3,10 @@
 from msgspec import Struct, field
 
 from edgelife import messages as m
-from edgelife_rul.alarms import Alarms
+from edgelife_rul.alarms.states import Alarms
+from edgelife_rul.alarms.watches import Watch
 from edgelife_rul.tool import ToolState
 from edgelife_rul.vitals import Vitals
-from edgelife_rul.watches import Watch
 
 
 class MachineState(Struct):

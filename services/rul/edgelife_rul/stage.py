@@ -7,11 +7,11 @@ from edgelife.messages import Lost, Outcome, Prediction, Record, Tick
 from edgelife.plant import Plant
 from edgelife.stage import SnapshotFormat, WholeSnapshots, reject
 from edgelife.topics import ESTIMATES, EVENTS, PREDICTIONS, STATUS, Topic
-from edgelife_rul.announcing import Announcer
+from edgelife_rul.alarms.announcing import Announcer
 from edgelife_rul.machine import MachineState
 from edgelife_rul.turn import Turn
 
-_SNAPSHOT = SnapshotFormat("rul", MachineState, version=1)
+_SNAPSHOT = SnapshotFormat("rul", MachineState)
 
 
 class RulStage(WholeSnapshots[MachineState]):

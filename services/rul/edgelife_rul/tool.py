@@ -7,9 +7,9 @@ from edgelife.plant import Tool
 from edgelife.plant.schema import CHANGE_NOW_SHARE, CHANGE_SOON_SHARE
 from edgelife.prior import Prior
 from edgelife.units import spoken_duration
-from edgelife_rul.life import Life
-from edgelife_rul.pace import Pace
-from edgelife_rul.watches import Watch
+from edgelife_rul.alarms.watches import Watch
+from edgelife_rul.estimating.life import Life
+from edgelife_rul.estimating.pace import Pace
 
 
 class ToolState(Struct):

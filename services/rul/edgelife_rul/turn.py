@@ -6,11 +6,11 @@ from edgelife.messages.estimates import RECEIPTS_KEPT
 from edgelife.plant import Machine
 from edgelife.plant.schema import MAX_TOOLS
 from edgelife.units import spoken_duration
-from edgelife_rul.announcing import Announcer
-from edgelife_rul.life import Life
+from edgelife_rul.alarms.announcing import Announcer
+from edgelife_rul.alarms.watches import WATCHES
+from edgelife_rul.estimating.life import Life
 from edgelife_rul.machine import MachineState
 from edgelife_rul.tool import ToolState, urgency, what_is_left
-from edgelife_rul.watches import WATCHES
 
 
 class Turn:

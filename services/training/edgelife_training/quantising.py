@@ -11,7 +11,7 @@ from edgelife.bundle import Bundle
 from edgelife.dataset import Dataset
 from edgelife.errors import UserError
 from edgelife.inputs import Feed, Floats, PassInputs
-from edgelife_inference.model import Model, open_session
+from edgelife_inference.models.model import Model, open_session
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from edgelife.dataset import Dataset
 from edgelife.errors import UserError
 from edgelife.inputs import Feed, PassInputs, RowInputs
 from edgelife.prior import Prior
-from edgelife_inference.model import Model
+from edgelife_inference.models.model import Model
 
 # An exporter can freeze the batch axis, or get a network right alone and wrong in a batch.
 CHECKED_BATCHES = (1, 2, 7)

@@ -15,7 +15,7 @@ from edgelife.inputs import PassInputs
 from edgelife.messages import Estimate, Event, Prediction, Record, Window
 from edgelife.plant import Plant
 from edgelife_daq.replay import dataset_records
-from edgelife_inference.model import Model
+from edgelife_inference.models.model import Model
 from edgelife_inference.stage import InferenceStage
 from edgelife_rul.stage import RulStage
 

@@ -7,13 +7,22 @@ other change needs a new `wire.VERSION`.
 from edgelife.messages.commands import (
     Acknowledge,
     Activate,
+    AlarmCommand,
     AnyCommand,
     ChangeReason,
     Command,
+    EdgeCommand,
+    GiveReason,
     Inspection,
+    LifeCounter,
+    MarkFalse,
     NewEdge,
+    Origin,
+    Relearn,
     Shelve,
     Undo,
+    Unshelve,
+    Withdraw,
 )
 from edgelife.messages.estimates import (
     Alarm,
@@ -28,9 +37,10 @@ from edgelife.messages.estimates import (
     Receipt,
     Status,
 )
-from edgelife.messages.predictions import Edge, Forecast, Outcome, Prediction
+from edgelife.messages.predictions import Edge, Forecast, Outcome, Prediction, Reading, Story
 from edgelife.messages.record import SECOND_NS, DeadLetter, Lost, Record, Tick, next_seq
 from edgelife.messages.signals import Block, Context, Gap, Watermark
+from edgelife.messages.signatures import Finding, LoadTrend, PartLoad
 from edgelife.messages.windows import Fault, Pass, PassShape, Window
 
 __all__ = [
@@ -39,6 +49,7 @@ __all__ = [
     "Activate",
     "Alarm",
     "AlarmAction",
+    "AlarmCommand",
     "AlarmKind",
     "AlarmState",
     "AnyCommand",
@@ -48,28 +59,41 @@ __all__ = [
     "Context",
     "DeadLetter",
     "Edge",
+    "EdgeCommand",
     "Estimate",
     "Event",
     "Fault",
+    "Finding",
     "Forecast",
     "Gap",
+    "GiveReason",
     "Inspection",
     "Interval",
+    "LifeCounter",
+    "LoadTrend",
     "Lost",
+    "MarkFalse",
     "Method",
     "NewEdge",
     "NoticeKind",
+    "Origin",
     "Outcome",
+    "PartLoad",
     "Pass",
     "PassShape",
     "Prediction",
+    "Reading",
     "Receipt",
     "Record",
+    "Relearn",
     "Shelve",
     "Status",
+    "Story",
     "Tick",
     "Undo",
+    "Unshelve",
     "Watermark",
     "Window",
+    "Withdraw",
     "next_seq",
 ]

@@ -1,8 +1,9 @@
 """What the inference service puts on `predictions`: one record for each that it accepts."""
 
-from edgelife.messages.commands import AnyCommand, ChangeReason
+from edgelife.messages.commands import AnyCommand, ChangeReason, Origin
 from edgelife.messages.record import Count, Finite, Name, Record, Seconds, Value
 from edgelife.messages.signals import Gap
+from edgelife.messages.signatures import Finding, LoadTrend, PartLoad
 from edgelife.messages.windows import Pass, Window
 from edgelife.prior import Prior
 
@@ -23,6 +24,38 @@ class Edge(Value, frozen=True):
     """Why it came out."""
     undone: bool = False
     """It never existed: its interval belongs to the edge before it."""
+    origin: Origin = "person"
+    """Who said that it went in."""
+    parts: Seconds | None = None
+    """How many it has made; None if parts are not counted."""
+    unwatched_s: Seconds = 0.0
+    """How much of its age was assumed and not seen."""
+    maybe_two: bool = False
+    """The signals suggest a change within it that no one has confirmed or denied."""
+
+
+class Reading(Value, frozen=True):
+    """An inspection, placed on the edge that was measured. `id` is its command's."""
+
+    id: str
+    time_ns: Count
+    age_s: Seconds
+    flutes_um: tuple[float, ...]
+    by: Name
+
+
+class Story(Value, frozen=True):
+    """All that has happened to one edge. Whoever is sent one replaces their copy with it."""
+
+    edge: Edge
+    readings: tuple[Reading, ...] = ()
+    """Those that stand, by age."""
+    job: Name = ""
+    part_cut_s: Seconds | None = None
+    """How long the tool cuts in one part of this job."""
+    load: LoadTrend | None = None
+    learning: bool = False
+    """The tool has no signature in this job yet."""
 
 
 class Forecast(Value, frozen=True):
@@ -55,6 +88,11 @@ class Prediction(Record, frozen=True):
     """Why a model that was about to take over was turned down."""
     withheld: bool = False
     """The model would have spoken, but for the `caveat`."""
+    stories: tuple[Story, ...] = ()
+    """Of every edge on the machine whose story this record changed."""
+    finding: Finding | None = None
+    part_load: PartLoad | None = None
+    """The tool has just finished its share of a part."""
 
     @property
     def age_s(self) -> float:

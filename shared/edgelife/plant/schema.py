@@ -1,6 +1,5 @@
 """The plant, its machines and their tools."""
 
-import re
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
@@ -25,6 +24,7 @@ from edgelife.plant.values import (
     SizeBytes,
     WearUm,
 )
+from edgelife.tooling.ids import sister_of, station_key, station_of, tool_id
 
 MAX_MACHINES = 5000
 MAX_TOOLS = 256
@@ -108,24 +108,20 @@ class Machine(Section):
             return next(iter(self.tools)) if len(self.tools) == 1 else UNKNOWN_TOOL
         if reported in self.tools:
             return reported
-        number, slash, sister = reported.partition("/")
-        return self._tool_names.get(_tool_key(number), number) + slash + sister
+        station = station_of(reported)
+        return tool_id(self._tool_names.get(station_key(station), station), sister_of(reported))
 
     def tool(self, name: str) -> Tool:
         """Sister tools share their number's settings. An unlisted tool is still timed."""
-        return self.tools.get(name) or self.tools.get(name.partition("/")[0], _UNLISTED)
+        return self.tools.get(name) or self.tools.get(station_of(name), _UNLISTED)
 
     def leaves_out(self, name: str) -> bool:
         """Whether the machine lists tools, but neither this one nor a sister of it."""
-        return bool(self.tools) and name.partition("/")[0] not in self.tools
+        return bool(self.tools) and station_of(name) not in self.tools
 
     @cached_property
     def _tool_names(self) -> dict[str, str]:
-        return {_tool_key(name): name for name in self.tools}
-
-
-def _tool_key(name: str) -> str:
-    return re.sub(r"^t?0*(?=\d+$)", "", name.strip().casefold())
+        return {station_key(name): name for name in self.tools}
 
 
 class Plant(Section):

@@ -62,7 +62,7 @@ def main(plant_file, stage):
 
 
 def _predictor(bundle):
-    from edgelife_inference.model import open_session
+    from edgelife_inference.models.model import open_session
 
     session = open_session(bundle.graph)
     model = job.Inference(bundle.manifest.inputs, lambda rows: session.run(None, {"recent": rows}))

@@ -7,7 +7,7 @@ from scipy import stats
 
 from edgelife.messages import Forecast
 from edgelife.prior import Prior
-from edgelife_rul.belief import Belief
+from edgelife_rul.estimating.belief import Belief
 
 STRAIGHT_UM = (0.0, 100.0, 200.0)
 PRIOR = Prior(200.0, 100.0, 0.4, STRAIGHT_UM, wear_by_age_um=STRAIGHT_UM, oldest_s=100.0)

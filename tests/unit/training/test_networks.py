@@ -7,7 +7,7 @@ from msgspec import structs
 from sklearn.ensemble import RandomForestRegressor
 
 from edgelife.errors import UserError
-from edgelife_inference.model import Model
+from edgelife_inference.models.model import Model
 from edgelife_training.models import train_model
 from edgelife_training.networks.descent import Objective
 from edgelife_training.networks.forest import Forest

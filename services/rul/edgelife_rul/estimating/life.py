@@ -7,8 +7,8 @@ from msgspec import Struct, field
 from edgelife.messages import Edge, Interval, Method
 from edgelife.plant import Tool
 from edgelife.prior import Prior
-from edgelife_rul.belief import Belief
-from edgelife_rul.load import LoadRise
+from edgelife_rul.estimating.belief import Belief
+from edgelife_rul.estimating.load import LoadRise
 
 _GUESSED_LOG_SD = 0.5
 _TELLING_RISE = 0.25

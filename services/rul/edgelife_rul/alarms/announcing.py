@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from edgelife import messages as m
-from edgelife_rul.alarms import Transition
+from edgelife_rul.alarms.states import Transition
 from edgelife_rul.machine import MachineState
 from edgelife_rul.tool import ToolState
 

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from edgelife.messages import SECOND_NS, Edge, Inspection, NewEdge, Undo
 from edgelife.units import plausible_wear_um
-from edgelife_inference.odometer import REACH_S, Odometer
+from edgelife_inference.edges.odometer import REACH_S, Odometer
 
 _REACH_NS = REACH_S * SECOND_NS
 _CLOCK_SLACK_NS = 60 * SECOND_NS

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from edgelife.inputs import BASELINE_ROWS
 from edgelife.messages import AlarmKind, Window
-from edgelife_rul.life import Life
+from edgelife_rul.estimating.life import Life
 
 _SPIKE = 2.0
 _COLLAPSE = 0.3

@@ -12,7 +12,7 @@ from edgelife.errors import OutageError, UserError
 from edgelife.messages import Activate, Record
 from edgelife.plant import Plant
 from edgelife.registry import Registry
-from edgelife_inference.model import Model
+from edgelife_inference.models.model import Model
 from edgelife_inference.stage import InferenceStage
 
 log = logging.getLogger(__name__)

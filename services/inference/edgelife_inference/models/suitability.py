@@ -9,7 +9,7 @@ from edgelife.columns import belongs_to
 from edgelife.inputs import PassInputs, RowInputs
 from edgelife.messages import Fault, Window
 from edgelife.plant import Machine, Tool
-from edgelife_inference.rows import FirstCuts
+from edgelife_inference.models.rows import FirstCuts
 
 _OVERRIDE = "feed_override_pct"
 _ALIKE = 0.05

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from edgelife.inputs import RowInputs
 from edgelife.messages import Forecast, Prediction
-from edgelife_inference import fitness
-from edgelife_inference.fitness import Verdict
-from edgelife_inference.model import Model
-from edgelife_inference.serving import Question
+from edgelife_inference.models import suitability
+from edgelife_inference.models.model import Model
+from edgelife_inference.models.serving import Question
+from edgelife_inference.models.suitability import Verdict
 
 BATCH_BYTES = 256 * 1024
 """Of input. A network's working memory is many times that, and larger batches gain nothing."""
@@ -51,8 +51,8 @@ def _answer_batch(
     for (prediction, question), forecast, excess, finite in zip(
         asked, map(Forecast, *fields), excess_sd.tolist(), usable.tolist(), strict=True
     ):
-        verdict = fitness.judge_drift(excess) if finite else _NO_ANSWER
-        verdict = fitness.worse(question.verdict, verdict)
+        verdict = suitability.judge_drift(excess) if finite else _NO_ANSWER
+        verdict = suitability.worse(question.verdict, verdict)
         yield replace(
             prediction,
             forecast=None if verdict.withheld else forecast,

@@ -7,9 +7,9 @@ wrong, with "" if all is well, or with None if the window does not tell.
 
 from typing import get_args
 
-from edgelife_rul.watches.breakage import Breakage
-from edgelife_rul.watches.edge_changed import EdgeChanged
-from edgelife_rul.watches.sensor_fault import SensorFault
+from edgelife_rul.alarms.watches.breakage import Breakage
+from edgelife_rul.alarms.watches.edge_changed import EdgeChanged
+from edgelife_rul.alarms.watches.sensor_fault import SensorFault
 
 Watch = SensorFault | Breakage | EdgeChanged
 WATCHES: tuple[type[Watch], ...] = get_args(Watch)

@@ -6,10 +6,10 @@ from msgspec import Struct, field
 
 from edgelife.inputs import PassInputs, RowInputs
 from edgelife.messages import Gap, Pass, Window
-from edgelife_inference import fitness
-from edgelife_inference.fitness import SOUND, Verdict
-from edgelife_inference.model import Model
-from edgelife_inference.rows import FirstCuts, pick
+from edgelife_inference.models import suitability
+from edgelife_inference.models.model import Model
+from edgelife_inference.models.rows import FirstCuts, pick
+from edgelife_inference.models.suitability import SOUND, Verdict
 
 
 class Models(Protocol):
@@ -63,9 +63,9 @@ class Seat(Struct):
         values, absent = pick(window, inputs.columns)
         if absent:
             return self._lacks(", ".join(absent[:5]))
-        verdict = fitness.judge_sensors(window.faults, inputs) if window.faults else SOUND
+        verdict = suitability.judge_sensors(window.faults, inputs) if window.faults else SOUND
         if window.conditions:
-            verdict = fitness.worse(verdict, fitness.judge_feed(window, first_cuts, inputs))
+            verdict = suitability.worse(verdict, suitability.judge_feed(window, first_cuts, inputs))
         if verdict.withheld:
             return verdict
         row = values.tobytes()
@@ -81,7 +81,7 @@ class Seat(Struct):
     def _show_pass(self, model: Model, inputs: PassInputs, cut: Pass) -> Question | Verdict:
         if cut.shape != inputs.shape:
             return self._lacks(f"passes set as {inputs.shape}")
-        verdict = fitness.judge_sensors(cut.faults, inputs)
+        verdict = suitability.judge_sensors(cut.faults, inputs)
         if verdict.withheld:
             return verdict
         self.rows += 1

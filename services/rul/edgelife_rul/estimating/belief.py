@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from edgelife.messages import Forecast, Interval
 from edgelife.prior import Prior
-from edgelife_rul.projection import with_wear
+from edgelife_rul.estimating.projection import with_wear
 
 _END_MEMORY = 0.03
 """Forecasts of the end are averaged over this share of the life left, so lag vanishes with it."""

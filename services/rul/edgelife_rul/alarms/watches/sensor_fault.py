@@ -5,7 +5,7 @@ from typing import ClassVar
 from msgspec import Struct
 
 from edgelife.messages import AlarmKind, Window
-from edgelife_rul.life import Life
+from edgelife_rul.estimating.life import Life
 
 _SOUND_WINDOWS = 5
 

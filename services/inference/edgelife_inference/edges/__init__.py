@@ -1,0 +1,1 @@
+"""The only owner of tools, odometers, part counts, edges, readings and jobs."""

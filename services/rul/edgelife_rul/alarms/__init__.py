@@ -1,0 +1,1 @@
+"""The states of alarms, the watches that raise them, and the events that announce them."""

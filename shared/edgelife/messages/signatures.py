@@ -1,0 +1,46 @@
+"""What inference finds when it sets a tool's cuts against their signature."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelife.messages.record import Count, Finite, Name, Seconds, Value
+
+
+class LoadTrend(Value, frozen=True):
+    """How far an edge's load has risen above a fresh edge's, over all its parts so far."""
+
+    age_s: Seconds
+    """The edge's age when this was fitted."""
+    rise: Finite
+    """0.25 is a quarter above fresh."""
+    rise_sd: Finite
+    rise_per_s: Finite
+
+
+class Finding(Value, frozen=True):
+    """Something that the cuts show, in words for an operator."""
+
+    kind: Literal["breakage", "sound", "maybe_changed", "unmatched"]
+    """`sound` follows a breakage once the edge cuts as its signature says again."""
+    message: str = ""
+
+
+class PartLoad(Value, frozen=True):
+    """One tool's cuts in one part, end to end, beside their signature."""
+
+    job: Name
+    length_s: Seconds
+    curves: bytes
+    """Little-endian float32 at equal steps of `length_s`: the load, then the signature's."""
+    scatter: Finite
+    """Of the load from part to part, as a share."""
+    rise: Finite
+    """The area under the load, as a share above a fresh edge's."""
+    cuts: Count = 1
+
+    @property
+    def load_and_signature(self) -> NDArray[np.float32]:
+        """A (2, steps) view of the curves."""
+        return np.frombuffer(self.curves, "<f4").reshape(2, -1)
