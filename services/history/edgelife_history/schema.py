@@ -22,7 +22,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "1"
+REVISION = "2"
 
 _LONGEST_KEY = 300
 
@@ -94,7 +94,8 @@ EDGES = Table(
     METADATA,
     *_keyed(machine=Key, id=Key),
     *_required(tool=Key, start_s=Double, started_ns=BigInteger, known_age=Boolean, undone=Boolean),
-    *_optional(end_s=Double, ended_ns=BigInteger, reason=Words),
+    *_required(origin=Words, unwatched_s=Double, maybe_two=Boolean),
+    *_optional(end_s=Double, ended_ns=BigInteger, reason=Words, parts=Double),
     # The records that first and last spoke of it.
     *_required(first_seq=BigInteger, seq=BigInteger),
     # The odometer began with this edge, as it does again if the inference stage loses its state.
