@@ -20,7 +20,7 @@ from edgelife.host.consuming import count_written
 from edgelife.messages import Gap, Tick
 from edgelife.plant import load_plant
 from edgelife.topics import WINDOWS
-from edgelife_cli.run import SERVICES
+from edgelife_cli.services import SERVICES
 from tests.acceptance.deployment.stack import ROOT, SECRETS, Stack, compose_config
 from tests.support.kafka import require_java
 from tests.support.plants import until

@@ -4,7 +4,7 @@ import statistics
 import time
 from contextlib import closing
 
-from edgelife_cli.run import SERVICES
+from edgelife_cli.services import SERVICES
 from tests.benchmarks import lathe
 from tests.benchmarks.results import at_most
 from tests.support.command_line import edgelife

@@ -9,8 +9,8 @@ import typer
 from edgelife_cli.options import AsJson
 
 if TYPE_CHECKING:
+    from edgelife.host.process import Process
     from edgelife.plant import Plant
-    from edgelife_cli.process import Process
 
 app = typer.Typer()
 
@@ -26,8 +26,9 @@ def demo(
     import asyncio
     from tempfile import TemporaryDirectory
 
-    from edgelife_cli.process import running
-    from edgelife_cli.run import SERVICES, print_events, start
+    from edgelife.host.process import running
+    from edgelife_cli.run import print_events
+    from edgelife_cli.services import SERVICES, start
 
     async def main(plant: "Plant") -> None:
         async with running(plant) as process:
@@ -35,7 +36,7 @@ def demo(
                 print_events(process, as_json)
             else:
                 process.supervisor.chore(_show_shop(process))
-            await start(process, list(SERVICES))
+            await start(process, SERVICES)
             if seconds is not None:
                 asyncio.get_running_loop().call_later(seconds, process.supervisor.stop.set)
 

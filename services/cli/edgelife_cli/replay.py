@@ -12,8 +12,8 @@ from edgelife.errors import UserError
 from edgelife_cli.options import AsJson, Rate, machine_named, parsed
 
 if TYPE_CHECKING:
+    from edgelife.host.process import Process
     from edgelife.plant import Plant
-    from edgelife_cli.process import Process
     from edgelife_daq.playing import Playback
 
 app = typer.Typer()
@@ -49,10 +49,10 @@ def replay(
     from tempfile import TemporaryDirectory
 
     from edgelife.dataset import DATASET
+    from edgelife.host.process import running
     from edgelife.plant import load_plant
     from edgelife.topics import SIGNALS
-    from edgelife_cli import wiring
-    from edgelife_cli.process import running
+    from edgelife_cli import services
     from edgelife_cli.run import print_events
     from edgelife_daq import playing
 
@@ -69,10 +69,10 @@ def replay(
                 print_events(process, as_json)
             else:
                 _print_estimates(process)
-            featured = playback.topic is SIGNALS and plant.kafka is None
+            stages = services.at_the_source(process) if playback.topic is SIGNALS else []
             play = partial(playback.play, plant, speed or math.inf)
-            wiring.start_source(process, play, with_features=featured)
-            await wiring.start_services(process, () if plant.kafka else ["inference"])
+            process.feed(play, *stages)
+            await services.start(process, () if plant.kafka else services.CHAIN)
 
     with TemporaryDirectory(prefix="edgelife-replay-", ignore_cleanup_errors=True) as scratch:
         plant = load_plant(plant_file) if plant_file else _scratch_plant(Path(scratch), model)

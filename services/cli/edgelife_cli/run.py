@@ -7,13 +7,13 @@ import typer
 
 from edgelife.errors import UserError
 from edgelife_cli.options import AsJson, PlantFile, machine_named
+from edgelife_cli.services import SERVICES, services_named, start
 
 if TYPE_CHECKING:
-    from edgelife_cli.process import Process
+    from edgelife.host.process import Process
 
 app = typer.Typer()
 
-SERVICES = ("daq", "features", "inference", "rul", "fleet", "history")
 FIRST_METRICS_PORT = 9410
 
 
@@ -42,12 +42,12 @@ def run(
     import asyncio
 
     from edgelife.host import health
+    from edgelife.host.process import running
     from edgelife.plant import load_plant
     from edgelife.plant.following import follow_additions
     from edgelife_cli.moving import refuse_stranded_state
-    from edgelife_cli.process import running
 
-    services = _services(stages)
+    services = services_named(stages)
     plant = load_plant(plant_file)
     for name in machine or ():
         machine_named(plant, name)
@@ -63,33 +63,10 @@ def run(
             process.until_done, process.dead_letter_limit = until_done, dead_letter_limit
             process.supervisor.chore(follow_additions(plant, Path(plant_file)))
             print_events(process, as_json)
-            await start(process, services, machine)
+            await start(process, services, machine or ())
 
     with health.served(plant.metrics.host, next(port for port in ports if port is not None)):
         asyncio.run(main())
-
-
-async def start(process: "Process", services: list[str], only: list[str] | None = None) -> None:
-    from edgelife_cli import wiring
-
-    plant = process.plant
-    names = only or plant.machines
-    live = {name: plant.machines[name] for name in names if plant.machines[name].live}
-    if "daq" in services and live:
-        from edgelife_daq.acquisition import Acquisition
-
-        acquisition = Acquisition(plant, live)
-        at_the_edge = "features" in services or plant.kafka is None
-        wiring.start_source(process, acquisition.run, with_features=at_the_edge)
-        if any(machine.record for machine in live.values()):
-            process.on_any_event(acquisition.record_around)
-        if set(services) <= {"daq", "features"}:
-            return
-    elif set(services) == {"daq"}:
-        raise UserError("there is nothing to acquire: no chosen machine has a source or control")
-    await wiring.start_services(process, services)
-    if not process.until_done:
-        process.supervisor.stay()
 
 
 def print_events(process: "Process", as_json: bool) -> None:
@@ -99,10 +76,3 @@ def print_events(process: "Process", as_json: bool) -> None:
     process.on_own_event(
         print_cloud_event if as_json else lambda event: print(event_line(event, zone), flush=True)
     )
-
-
-def _services(stages: str) -> list[str]:
-    named = {each.strip().lower() for each in stages.split(",") if each.strip()}
-    if not named or named - set(SERVICES):
-        raise UserError(f"--stages takes any of {', '.join(SERVICES)}, but got {stages!r}")
-    return [each for each in SERVICES if each in named]

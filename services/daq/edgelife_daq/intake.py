@@ -12,10 +12,9 @@ from msgspec.structs import replace
 from edgelife.errors import UserError
 from edgelife.host import metrics
 from edgelife.host.consuming import count_written
-from edgelife.host.draining import try_lock
 from edgelife.host.pipeline import Pipeline, parcels
 from edgelife.host.ports import Outputs, Parcel, Snapshot
-from edgelife.host.spool import Spool
+from edgelife.host.spool import Spool, try_lock
 from edgelife.messages import Record, next_seq
 from edgelife.stage import SnapshotFormat
 from edgelife.topics import DEAD_LETTERS, Topic
@@ -63,7 +62,8 @@ class Intake:
     def is_full(self) -> bool:
         """Once full it stays so until a tenth is free, or every other record would be a gap."""
         was_full = self._full
-        self._full = self._spool.used_bytes() > self._limit_bytes * (0.9 if was_full else 1)
+        metrics.SPOOL_BYTES.set(used_bytes := self._spool.used_bytes())
+        self._full = used_bytes > self._limit_bytes * (0.9 if was_full else 1)
         if self._full and not was_full:
             log.warning("the spool is full; until it drains, what is acquired counts as a gap")
         return self._full

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import uvicorn
 from fastapi import FastAPI
@@ -12,9 +13,13 @@ from prometheus_client import REGISTRY
 
 from edgelife.archive import Archive
 from edgelife.errors import UserError
+from edgelife.host import health
+from edgelife.host.process import Process
+from edgelife.messages import Record, Status
 from edgelife.plant import Plant
 from edgelife.plant.board import Board
 from edgelife.plant.values import is_loopback
+from edgelife.topics import STATUS
 from edgelife_fleet.api.access import Access
 from edgelife_fleet.api.app import build_app
 from edgelife_fleet.api.commands import Send
@@ -22,6 +27,34 @@ from edgelife_fleet.gauges import ToolGauges
 from edgelife_fleet.view import PlantView
 
 log = logging.getLogger(__name__)
+
+
+async def start(process: Process, archive: Archive) -> None:
+    plant, link = process.plant, process.link
+    view = PlantView(plant)
+    if plant.kafka:
+        from edgelife_fleet.follow import follow  # needs the "fleet" extra
+
+        process.supervisor.chore(follow(plant, view))
+    else:
+        _follow_locally(process, view)
+    process.supervisor.chore(serve(plant, view, lambda command: link.send([command]), archive))
+
+
+def _follow_locally(process: Process, view: PlantView) -> None:
+    ours = asyncio.Event()
+
+    def show(statuses: Iterable[Record]) -> None:
+        for status in statuses:
+            view.update(cast(Status, status))
+
+    async def read_until_the_chain_is_ours() -> None:
+        while not ours.is_set():
+            show((await process.link.statuses()).values())
+            await health.pause(ours, 1)
+
+    process.listeners += [lambda _: ours.set(), lambda outputs: show(outputs.get(STATUS, ()))]
+    process.supervisor.chore(read_until_the_chain_is_ours())
 
 
 async def serve(plant: Plant, view: PlantView, send: Send, archive: Archive) -> None:

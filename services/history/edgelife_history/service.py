@@ -1,18 +1,21 @@
-"""What the history service does besides writing: it delivers events and forgets old windows."""
+"""Wires the history service into a process: it writes, delivers events and forgets old windows."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import closing
 from functools import partial
 
 import httpx
 from sqlalchemy import Table, delete, select
 
 from edgelife.errors import OutageError
+from edgelife.host.process import Process
 from edgelife.messages import SECOND_NS
 from edgelife.plant import Plant
 from edgelife_history.database import Database
+from edgelife_history.hosting import HistoryStore
 from edgelife_history.schema import ESTIMATES, PASSES, WINDOWS
 from edgelife_history.store import History
 from edgelife_history.webhooks import Courier
@@ -24,6 +27,17 @@ _FORGOTTEN_AT_ONCE = 5000
 """Few enough that the writer never waits long for SQLite's one lock."""
 
 log = logging.getLogger(__name__)
+
+
+async def start(process: Process) -> None:
+    history = open_history(process)
+    process.keep_results(HistoryStore(history, process.link))
+    process.supervisor.chore(chores(history, process.plant))
+
+
+def open_history(process: Process) -> History:
+    """It opens even while the database is away, and closes with the process."""
+    return process.stack.enter_context(closing(History(process.plant, patient=True)))
 
 
 async def chores(history: History, plant: Plant) -> None:

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from edgelife.errors import UserError
-from edgelife.host.draining import try_lock
 from edgelife.host.kafka import Broker, partition_for
 from edgelife.host.kafka_store import kafka_store
 from edgelife.host.ports import Checkpoint, Lane, Snapshot
-from edgelife.host.spool import Spool
+from edgelife.host.spool import Spool, try_lock
 from edgelife.plant import Plant
 from edgelife.topics import PREDICTIONS, STATUS, WINDOWS
 

@@ -1,19 +1,21 @@
 """The spool: one SQLite file that holds records until they are dealt with, and local state."""
 
+import asyncio
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from edgelife.errors import OutageError, UserError
-from edgelife.host import metrics
 from edgelife.host.ports import Parcel, Snapshot
 from edgelife.topics import TOPICS, Topic
 
 VERSION = 1
+LOOK_S = 0.1
+"""How soon a record is noticed when another process appends it."""
 _READ_BYTES = 8 * 2**20
 _READ_RECORDS = 5000
 
@@ -72,12 +74,12 @@ class Spool:
         if rows:
             self.on_append()
 
-    def read(self, start: int, topic: Topic | None = None) -> list[tuple[int, Parcel]]:
+    def read(self, start: int, *topics: Topic) -> list[tuple[int, Parcel]]:
         """The next few megabytes of records from position `start`, with their positions."""
         found, size = [], 0
         with self._transaction() as db:
             rows = db.execute(
-                f"SELECT * FROM records WHERE {_of(topic)} position >= ? ORDER BY position LIMIT ?",
+                f"SELECT * FROM records WHERE {_of(topics)} position >= ? ORDER BY 1 LIMIT ?",
                 (start, _READ_RECORDS),
             )
             for position, name, machine, payload in rows:
@@ -87,9 +89,14 @@ class Spool:
             rows.close()
         return found
 
-    def discard(self, before: int, topic: Topic | None = None) -> None:
+    def discard(self, before: int) -> None:
         with self._transaction() as db:
-            db.execute(f"DELETE FROM records WHERE {_of(topic)} position < ?", (before,))
+            db.execute("DELETE FROM records WHERE position < ?", (before,))
+
+    def discard_by_topic(self, before: Mapping[Topic, int]) -> None:
+        rows = [(topic.name, position) for topic, position in before.items()]
+        with self._transaction() as db:
+            db.executemany("DELETE FROM records WHERE topic = ? AND position < ?", rows)
 
     def snapshots(self, stage: str) -> list[Snapshot]:
         with self._transaction() as db:
@@ -106,9 +113,7 @@ class Spool:
                 db.execute(f"PRAGMA {each}").fetchone()[0]
                 for each in ("page_count", "freelist_count", "page_size")
             )
-        used = int((pages - free) * size)
-        metrics.SPOOL_BYTES.set(used)
-        return used
+        return int((pages - free) * size)
 
     def close(self) -> None:
         with self._turn:
@@ -123,5 +128,20 @@ class Spool:
             raise OutageError(f"the spool in {self.folder} failed: {error}") from error
 
 
-def _of(topic: Topic | None) -> str:
-    return f"topic = '{topic.name}' AND" if topic else ""
+def try_lock(lock: FileLock) -> bool:
+    with suppress(Timeout):
+        return lock.is_locked or bool(lock.acquire(blocking=False))
+    return False
+
+
+def doorbell(spool: Spool) -> asyncio.Event:
+    """Is set whenever this process appends to the spool."""
+    loop, bell = asyncio.get_running_loop(), asyncio.Event()
+    spool.on_append = lambda: loop.call_soon_threadsafe(bell.set)
+    return bell
+
+
+def _of(topics: tuple[Topic, ...]) -> str:
+    """The plus sign keeps SQLite off the index of topics, where it would have to sort."""
+    names = ", ".join(f"'{topic.name}'" for topic in topics)
+    return f"{'+' if len(topics) > 1 else ''}topic IN ({names}) AND" if topics else ""

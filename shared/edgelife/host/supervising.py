@@ -5,6 +5,7 @@ import logging
 import signal
 import threading
 from collections.abc import Callable, Coroutine
+from contextlib import ExitStack
 from typing import Any
 
 log = logging.getLogger(__name__)
@@ -22,9 +23,10 @@ class Supervisor:
         self._stop_threads = threading.Event()
         self._jobs: set[asyncio.Task[None]] = set()
         self._chores: set[asyncio.Task[None]] = set()
+        self._waiting = False
 
     def job(self, job: Job) -> asyncio.Task[None]:
-        self._jobs.add(task := asyncio.create_task(job))
+        self._jobs.add(task := self._watched(job))
         return task
 
     def blocking_job(self, job: Callable[[threading.Event], None]) -> asyncio.Task[None]:
@@ -39,19 +41,18 @@ class Supervisor:
         self.job(stopped())
 
     def chore(self, chore: Job) -> None:
-        self._chores.add(asyncio.create_task(chore))
+        self._chores.add(self._watched(chore))
 
     async def wait(self) -> None:
-        """Until the jobs are done, a signal comes, or anything fails."""
+        """Until the jobs are done, a signal comes, or anything fails. A second signal kills."""
         loop = asyncio.get_running_loop()
-        for each in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(each, lambda *_: loop.call_soon_threadsafe(self.stop.set))
-        stopped = asyncio.create_task(self.stop.wait())
-        running = {stopped, *self._jobs, *self._chores}
-        while running & self._jobs and not stopped.done():
-            done, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
-            if any(task.exception() for task in done):
-                break
+        self._waiting = True
+        with ExitStack() as handlers:
+            for each in (signal.SIGINT, signal.SIGTERM):
+                before = signal.signal(each, lambda *_: loop.call_soon_threadsafe(self.stop.set))
+                handlers.callback(signal.signal, each, before)
+            if not all(job.done() for job in self._jobs):
+                await self.stop.wait()
 
     async def shut_down(self) -> None:
         """Raises the first failure, if there was one."""
@@ -66,3 +67,13 @@ class Supervisor:
         for result in await asyncio.gather(*tasks, return_exceptions=True):
             if isinstance(result, Exception):
                 raise result
+
+    def _watched(self, job: Job) -> asyncio.Task[None]:
+        task = asyncio.create_task(job)
+        task.add_done_callback(self._ended)
+        return task
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        failed = not task.cancelled() and task.exception()
+        if failed or (self._waiting and all(job.done() for job in self._jobs)):
+            self.stop.set()

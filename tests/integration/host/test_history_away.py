@@ -1,0 +1,88 @@
+"""In one process, the history's failure stops nothing else, and it catches up afterwards."""
+
+import sqlite3
+from contextlib import closing, contextmanager
+
+import pytest
+
+from edgelife.host import process as hosting
+from edgelife.host.spool_log import open_backlog
+from edgelife_history import database
+from edgelife_history.store import History
+from tests.support.floor import Lathe
+from tests.support.hosting import eventually, host
+
+LATHE = {"tools": {"T1": {"life": "20s"}}}
+
+
+@contextmanager
+def damaged(shop, request):
+    path = shop.plant.state / "history.sqlite"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(b"not a database" * 1000)
+    yield
+    path.unlink()
+
+
+@contextmanager
+def locked(shop, request):
+    History(shop.plant).close()
+    with closing(sqlite3.connect(shop.plant.state / "history.sqlite")) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+@contextmanager
+def postgresql_stopped(shop, request):
+    postgres = request.getfixturevalue("postgres")
+    shop.settings["history"] = {"url": postgres.new_database()}
+    shop.save()
+    postgres.stop()
+    try:
+        yield
+    finally:
+        postgres.start()
+
+
+def stored_kinds(plant):
+    with closing(History(plant)) as history, history.database.reading() as connection:
+        return set(connection.exec_driver_sql("SELECT kind FROM events").scalars())
+
+
+@pytest.fixture(autouse=True)
+def _short_waits(monkeypatch):
+    monkeypatch.setattr(hosting, "_LAST_WRITES_S", 0.1)
+    monkeypatch.setattr(database, "_PATIENCE_S", 1)
+
+
+def raise_change_now(shop, lathe):
+    async def meanwhile(process):
+        events = []
+        process.on_own_event(events.append)
+        await process.link.send([lathe.new_edge(), *lathe.cut(25)])
+        await eventually(lambda: any(each.kind == "change_now" for each in events), "the alarm")
+
+    host(shop.plant, ["fleet"], meanwhile)
+
+
+@pytest.mark.parametrize("failure", [damaged, locked, postgresql_stopped])
+def test_alarms_are_raised_while_the_history_is_away(make_shop, request, failure):
+    shop = make_shop({"machines": {"lathe": LATHE}})
+    with failure(shop, request):
+        raise_change_now(shop, Lathe())
+        assert shop.statuses()["lathe"].estimates[0].age_s == 25
+    host(shop.plant)
+    assert "change_now" in stored_kinds(shop.plant)
+    with closing(open_backlog(shop.plant)) as backlog:
+        assert not backlog.read(0)
+
+
+def test_a_full_backlog_stays_bounded_and_still_takes_events(make_shop, request):
+    shop, lathe = make_shop({"machines": {"lathe": LATHE}}), Lathe()
+    shop.plant = shop.plant.model_copy(update={"spool_bytes": 1})
+    with damaged(shop, request):
+        raise_change_now(shop, lathe)
+    with closing(open_backlog(shop.plant)) as backlog:
+        assert len(backlog.read(0)) < 10
+    host(shop.plant)
+    assert "change_now" in stored_kinds(shop.plant)
