@@ -5,7 +5,14 @@ import gc
 import logging
 import threading
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, closing, nullcontext, suppress
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    closing,
+    nullcontext,
+    suppress,
+)
 from dataclasses import dataclass, field
 from functools import partial
 from typing import cast
@@ -82,7 +89,7 @@ class Process:
             self._local_history = store
             return
         inlet = partial(kafka_inlet, self.link.broker, _HISTORY, RESULTS)
-        opened = partial(nullcontext, store)
+        opened = _always(store)
         consumer = Consumer(_HISTORY, Pipeline(), inlet, opened, self.dead_letter_limit)
         self.supervisor.job(consumer.run(self.supervisor.stop))
 
@@ -135,14 +142,14 @@ class Process:
             "chain",
             Pipeline(*self._local_stages),
             SpoolInlet(spool, [WINDOWS]).opened,
-            partial(nullcontext, SpoolStore(self.plant, spool, backlog, names)),
+            _always(SpoolStore(self.plant, spool, backlog, names)),
             self.dead_letter_limit,
             self._tell,
         )
         self._consumers |= dict.fromkeys(names, consumer)
         chain_ended, give_up = asyncio.Event(), asyncio.Event()
         if store := self._local_history:
-            inlet, opened = SpoolInlet(backlog, RESULTS).opened, partial(nullcontext, store)
+            inlet, opened = SpoolInlet(backlog, RESULTS).opened, _always(store)
             history = Consumer(_HISTORY, Pipeline(), inlet, opened, self.dead_letter_limit)
             self.supervisor.job(history.run(give_up, chain_ended.is_set))
             self.supervisor.chore(_follow(stop, _LAST_WRITES_S, give_up))
@@ -150,6 +157,11 @@ class Process:
             await consumer.run(stop, self._is_done)
         finally:
             chain_ended.set()
+
+
+def _always(store: Store) -> Callable[[], AbstractAsyncContextManager[Store]]:
+    """Opens a store that needs no reopening after an outage."""
+    return lambda: nullcontext(store)
 
 
 async def _follow(cause: asyncio.Event, after_s: float, effect: asyncio.Event) -> None:
