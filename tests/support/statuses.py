@@ -1,6 +1,7 @@
 """Statuses made by hand, and a board that is served from them."""
 
 import asyncio
+import subprocess
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -47,6 +48,14 @@ def status(machine, *estimates, alarms=(), receipts=(), seq=None, time_ns=None):
         tuple(alarms),
         tuple(receipts),
     )
+
+
+def certificate_in(folder):
+    """The board's settings for HTTPS on loopback, with a certificate that signs itself."""
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=board"
+    names = "-out pem -keyout key -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(f"{make} {names}".split(), cwd=folder, check=True, capture_output=True)
+    return {"certificate": folder / "pem", "key": folder / "key"}
 
 
 class AbsentArchive:

@@ -23,6 +23,7 @@ from edgelife.topics import STATUS
 from edgelife_fleet.api.access import Access
 from edgelife_fleet.api.app import build_app
 from edgelife_fleet.api.commands import Send
+from edgelife_fleet.connections import Connections
 from edgelife_fleet.gauges import ToolGauges
 from edgelife_fleet.view import PlantView
 
@@ -62,12 +63,14 @@ async def serve(plant: Plant, view: PlantView, send: Send, archive: Archive) -> 
     server = _Server(_configure(plant.board, build_app(view, send, archive)))
     with _listen(plant.board) as listener, _gauges_offered(view):
         log.info("the board is at %s", _address(plant.board, listener.getsockname()[1]))
-        serving = asyncio.create_task(server.serve([listener]))
+        serving = asyncio.create_task(server.serve(sockets=[]))
+        connections = Connections(server)
         try:
-            await asyncio.shield(serving)
+            await connections.accept(listener)
         finally:
             server.should_exit = True
             await serving
+            await connections.close()
 
 
 def try_board(board: Board) -> str:
@@ -98,7 +101,7 @@ def _configure(board: Board, app: FastAPI) -> uvicorn.Config:
         lifespan="off",
         ws="none",
         log_config=None,
-        log_level="warning",
+        log_level="error",  # Its warning for each malformed request could fill the log.
         access_log=False,
         server_header=False,
         timeout_graceful_shutdown=2,
@@ -116,7 +119,7 @@ def _configure(board: Board, app: FastAPI) -> uvicorn.Config:
 def _listen(board: Board) -> socket.socket:
     family = socket.AF_INET6 if ":" in board.host else socket.AF_INET
     try:
-        listener = socket.create_server((board.host, board.port), family=family)
+        listener = socket.create_server((board.host, board.port), family=family, backlog=1024)
     except OSError as error:
         raise UserError(
             f"the board cannot listen on {board.host}, port {board.port}: {error.strerror}; "

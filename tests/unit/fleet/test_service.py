@@ -1,8 +1,6 @@
 import asyncio
-import shutil
 import socket
 import ssl
-import subprocess
 
 import httpx
 import pytest
@@ -10,7 +8,7 @@ import pytest
 from edgelife.errors import UserError
 from edgelife_fleet.service import serve
 from edgelife_fleet.view import PlantView
-from tests.support.statuses import AbsentArchive, plant_of, served
+from tests.support.statuses import AbsentArchive, certificate_in, plant_of, served
 
 
 def start(**board):
@@ -29,13 +27,8 @@ def test_a_busy_port_is_named():
             start(port=port)
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="install openssl")
 def test_with_a_certificate_the_board_speaks_https(tmp_path):
-    make = "openssl req -x509 -newkey ed25519 -noenc -subj /CN=board -out pem -keyout key"
-    subprocess.run(
-        [*make.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True
-    )
-    plant = plant_of("lathe", board={"certificate": tmp_path / "pem", "key": tmp_path / "key"})
+    plant = plant_of("lathe", board=certificate_in(tmp_path))
     trust = ssl.create_default_context(cafile=tmp_path / "pem")
     with served(plant) as board:
         assert httpx.get(f"{board.url}/api/plant", verify=trust, trust_env=False).is_success
