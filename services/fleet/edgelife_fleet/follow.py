@@ -1,18 +1,12 @@
-"""The Faust app that keeps a replica's view in step with the `status` topic.
-
-It runs in Faust's client-only mode, which joins no consumer group. So every replica reads every
-partition from its start, waits for no rebalance after a crash, and leaves nothing on the broker.
-"""
+"""Keeps a replica's view in step with the `status` topic, through Faust."""
 
 import asyncio
 import logging
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from functools import partial
 from typing import cast
 
 import faust
-from faust.app.base import BootStrategy
-from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread, Consumer
 from faust.types import Message
 
 from edgelife import wire
@@ -24,6 +18,7 @@ from edgelife.host.ports import Parcel
 from edgelife.messages import SECOND_NS, DeadLetter, Status
 from edgelife.plant import Plant
 from edgelife.topics import DEAD_LETTERS, STATUS
+from edgelife_fleet.faust_app import reading_app
 from edgelife_fleet.view import PlantView
 
 SERVICE = "fleet"
@@ -35,69 +30,19 @@ log = logging.getLogger(__name__)
 
 async def follow(plant: Plant, view: PlantView) -> None:
     """Runs until cancelled, through any outage of the broker."""
-    for talkative in ("faust", "mode", __name__):  # Faust logs under its subclasses' module
+    for talkative in (
+        "faust",
+        "mode",
+        reading_app.__module__,
+    ):  # Faust logs under its subclasses' module
         logging.getLogger(talkative).setLevel(logging.WARNING)
     attempt = partial(_run_app, Broker(plant), view)
     await health.through_outages(SERVICE, attempt, asyncio.Event())
 
 
-class _ReadOnly(BootStrategy):
-    enable_kafka_producer = False
-
-
-class _StatusApp(faust.App):
-    BootStrategy = _ReadOnly
-    client_only = True
-
-    async def on_first_start(self) -> None:
-        """Faust would make folders for tables here, and this app has none."""
-
-
-class _Consumer(Consumer):
-    class _Thread(AIOKafkaConsumerThread):
-        async def on_thread_stop(self) -> None:
-            """Stopped while the broker is away, aiokafka lets a cancellation of its own escape."""
-            with suppress(asyncio.CancelledError):
-                await super().on_thread_stop()
-
-    def _new_consumer_thread(self) -> AIOKafkaConsumerThread:
-        return self._Thread(self, loop=self.loop, beacon=self.beacon)
-
-
-def _build_app(broker: Broker) -> faust.App:
-    settings = broker.settings
-    credentials = None
-    if "sasl_mechanism" in settings:
-        credentials = faust.SASLCredentials(
-            username=settings["sasl_plain_username"],
-            password=settings["sasl_plain_password"],
-            mechanism=settings["sasl_mechanism"],
-            ssl_context=settings.get("ssl_context"),
-        )
-    app = _StatusApp(
-        f"edgelife.{broker.plant.name}.{SERVICE}",
-        broker=[f"kafka://{each.strip()}" for each in settings["bootstrap_servers"].split(",")],
-        broker_client_id=settings["client_id"],
-        broker_credentials=credentials,
-        ssl_context=settings.get("ssl_context"),
-        broker_request_timeout=settings["request_timeout_ms"] / 1000,
-        consumer_auto_offset_reset="earliest",
-        env_prefix="EDGELIFE_FAUST",  # or else a stray BROKER_URL would overrule the plant file
-        key_serializer="raw",
-        value_serializer="raw",
-        stream_buffer_maxsize=1024,
-        stream_wait_empty=False,
-        topic_allow_declare=False,
-        web_enabled=False,
-        loop=asyncio.get_running_loop(),
-    )
-    app.transport.Consumer = _Consumer  # type: ignore[misc]
-    return app
-
-
 async def _run_app(broker: Broker, view: PlantView) -> None:
     await broker.prepare()
-    app = _build_app(broker)
+    app = reading_app(broker, SERVICE)
     # Without acks Faust keeps no offsets, which with no group to commit to would only pile up.
     stream = app.stream(app.topic(broker.name(STATUS), acks=False), enable_acks=False)
     app.topics.add(cast(faust.TopicT, stream.channel))

@@ -14,11 +14,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from edgelife.archive import Archive
 from edgelife_fleet.api import commands, live, past
 from edgelife_fleet.api.access import Access, admitted
-from edgelife_fleet.api.replies import Refusal
+from edgelife_fleet.api.replies import Mistake, Refusal
 from edgelife_fleet.view import PlantView
 
 MAX_BODY_BYTES = 16_384
 
+_MISTAKES_NAMED = 6
 _JSON = "application/json"
 _BOARD = Path(__file__).parent.parent / "board"
 _SAFETY_HEADERS = {
@@ -95,11 +96,12 @@ class _Guard:
 
 
 async def _name_the_mistakes(request: Request, error: RequestValidationError) -> JSONResponse:
-    causes = []
-    for mistake in error.errors()[:3]:
-        place = ".".join(map(str, mistake["loc"][1:] or mistake["loc"]))[:100]
-        if mistake["type"] == "json_invalid":
-            causes.append(f"the body is not valid JSON at character {place}")
+    mistakes = []
+    for each in error.errors()[:_MISTAKES_NAMED]:
+        place = ".".join(map(str, each["loc"][1:] or each["loc"]))[:100]
+        if each["type"] == "json_invalid":
+            mistakes.append(Mistake(field="body", cause=f"not valid JSON at character {place}"))
         else:
-            causes.append(f"{place}: {mistake['msg'].removeprefix('Value error, ')}")
-    return JSONResponse({"detail": "; ".join(causes)}, 422)
+            mistakes.append(Mistake(field=place, cause=each["msg"].removeprefix("Value error, ")))
+    detail = "; ".join(f"{each.field}: {each.cause}" for each in mistakes)
+    return JSONResponse(Refusal(detail=detail, mistakes=mistakes).model_dump(), 422)

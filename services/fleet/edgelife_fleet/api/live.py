@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import datetime
+from functools import partial
 from typing import Generic, TypeVar, get_args
 
 from fastapi import APIRouter
@@ -10,8 +11,9 @@ from edgelife.plant.board import Role
 from edgelife_fleet.api.access import Reader
 from edgelife_fleet.api.lookup import ChosenMachines, Limit, NamedMachine, Offset, Text, View
 from edgelife_fleet.api.replies import Alarm, Edge, Machine, Reply, moment
-from edgelife_fleet.urgency import Condition, alarm_order, most_urgent
-from edgelife_fleet.view import Freshness
+from edgelife_fleet.searching import Described, matching
+from edgelife_fleet.urgency import Condition, Standing, alarm_order, most_urgent
+from edgelife_fleet.view import Freshness, PlantView
 
 router = APIRouter(tags=["Now"])
 
@@ -69,7 +71,7 @@ async def edges(
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Edges:
-    """The edges in use, most urgent first. `search` matches words in machine and tool names."""
+    """The edges in use, most urgent first. `search` takes machines, tools and tool types."""
     found = [edge for machine in machines for edge in machine.edges]
     counts = Counter(edge.condition for edge in found)
     if tool:
@@ -77,8 +79,8 @@ async def edges(
         found = [edge for edge in found if edge.estimate.edge.tool == names[edge.machine]]
     if condition:
         found = [edge for edge in found if edge.condition == condition]
-    for word in set(search.casefold().split()):
-        found = [e for e in found if word in f"{e.machine} {e.estimate.edge.tool}".casefold()]
+    if search:
+        found = matching(found, search, partial(_described, view))
     shown = most_urgent(found, offset + limit)[offset:]
     now_ns = view.clock_ns()
     return Edges(
@@ -108,7 +110,7 @@ async def machines(
     view: View, search: Text = "", limit: Limit = 100, offset: Offset = 0
 ) -> Page[Machine]:
     """Every machine of the plant file, heard from or not."""
-    found = [each for each in view.machines() if search.casefold() in each.name.casefold()]
+    found = matching(view.machines(), search, lambda each: Described(each.name))
     now_ns = view.clock_ns()
     rows = [Machine.of(each, now_ns) for each in found[offset:][:limit]]
     return Page[Machine](total=len(found), rows=rows)
@@ -118,3 +120,8 @@ async def machines(
 async def machine(view: View, found: NamedMachine) -> Machine:
     """One machine, with its tools and alarms."""
     return Machine.of(found, view.clock_ns())
+
+
+def _described(view: PlantView, edge: Standing) -> Described:
+    tool = edge.estimate.edge.tool
+    return Described(edge.machine, tool, view.machine(edge.machine).settings.tool(tool).type or "")

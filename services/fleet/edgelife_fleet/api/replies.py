@@ -20,9 +20,17 @@ class Reply(BaseModel):
     model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
 
 
+class Mistake(Reply):
+    field: str
+    """Such as `tool`, or `flutes_um.0` for the first of a list."""
+    cause: str
+
+
 class Refusal(Reply):
     detail: str
     """The cause, in words."""
+    mistakes: list[Mistake] = []
+    """Where fields of the request were wrong, the same field by field."""
 
 
 class Interval(Reply):
