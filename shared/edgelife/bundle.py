@@ -6,6 +6,7 @@ alone, and is all in its prior.
 """
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -31,9 +32,18 @@ class Manifest(Struct, frozen=True, kw_only=True):
     settings: dict[str, str | int | float | bool] = {}
     note: str = ""
     """Shown with every estimate, such as where the model is valid."""
+    contexts: dict[str, tuple[str, ...]] = {}
+    """For each condition that is text, such as "machine", the values of the lives it knows."""
+
+    def unfamiliar(self, context: Mapping[str, str]) -> str:
+        """Says which of an edge's conditions the model has no lives of; empty if it knows all."""
+        for name, known in self.contexts.items():
+            if (value := context.get(name)) and value not in known:
+                return f"the model has no lives from the {name} {value} yet"
+        return ""
 
 
-BUNDLE = Container("model bundle", version=1, manifest=Manifest, max_bytes=500 * 10**6)
+BUNDLE = Container("model bundle", version=2, manifest=Manifest, max_bytes=500 * 10**6)
 
 
 @dataclass(frozen=True, eq=False)

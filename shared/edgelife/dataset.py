@@ -1,23 +1,26 @@
 """Lives of cutting edges with their steady windows: what training learns from and replay plays."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from numpy.typing import NDArray
 
-from edgelife.messages import PassShape
+from edgelife.messages import ChangeReason, PassShape
 from edgelife.packing import Container, npy_bytes
+from edgelife.tooling.end_of_life import End, end_of_life
+
+_TIMED_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Life:
-    """One edge from new, with a row for each steady window, in order."""
+    """One edge from new, with a row for each window that can tell of wear, in order."""
 
     name: str
     age_s: NDArray[np.float64]
@@ -36,13 +39,33 @@ class Life:
     """The last row of each pass."""
     named_for_good: bool = False
     """Its name is an edge's id, which no other life has, whatever is kept of its windows."""
+    context: Mapping[str, str] = field(default_factory=dict)
+    """Its conditions that are text, such as its "machine", "job", "material" and "grade"."""
+    parts: float | None = None
+    """How many it had made by its last row, if they were counted."""
+    reason: ChangeReason | None = None
+    """Why it came out; None if it is still in use, or if its source does not say."""
 
-    def end_s(self, limit_um: float) -> float | None:
-        """The age of the first row at the limit, or else at failure. None if it is censored."""
-        worn = np.flatnonzero(self.wear_um >= limit_um)
-        if worn.size:
-            return float(self.age_s[worn[0]])
-        return float(self.age_s[-1]) if self.failed else None
+    @classmethod
+    def timed(cls, name: str, cut_s: float, columns: int = 0, **facts: Any) -> Self:
+        """A life of which no signals are known. Its rows are empty, and only mark its ages."""
+        age_s = np.linspace(0, cut_s, _TIMED_ROWS + 1)[1:]
+        values = np.full((_TIMED_ROWS, columns), np.nan, np.float32)
+        unknown = np.full(_TIMED_ROWS, np.nan)
+        return cls(name, age_s, values, unknown, np.zeros(_TIMED_ROWS, np.bool_), **facts)
+
+    def end(self, limit_um: float | None) -> End | None:
+        """When it was used up, or would have been. With no limit, only `failed` can say."""
+        known = np.flatnonzero(np.isfinite(self.wear_um))
+        worn = np.flatnonzero(self.wear_um[known] >= (limit_um or np.inf))
+        deciding = known[: worn[0] + 1][-2:] if worn.size else known[-1:]
+        readings = zip(self.age_s[deciding].tolist(), self.wear_um[deciding].tolist(), strict=True)
+        return end_of_life(readings, limit_um, float(self.age_s[-1]), self.failed)
+
+    def end_s(self, limit_um: float | None) -> float | None:
+        """The age at its end, if it cut for that long. None if it is censored."""
+        end = self.end(limit_um)
+        return end.age_s if end and end.basis == "reached" else None
 
     @property
     def fingerprint(self) -> str:
@@ -63,6 +86,8 @@ class Description(Struct, frozen=True, kw_only=True):
     """The channels that clip, which training avoids."""
     pass_shape: PassShape | None = None
     credit: str = ""
+    limit_um: float | None = None
+    """The wear that ends a life, if whoever made the data set knew it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +99,34 @@ class Dataset:
         return replace(self, lives=tuple(lives))
 
 
+class _Facts(Struct):
+    """A life, apart from its arrays."""
+
+    name: str
+    failed: bool
+    named_for_good: bool = False
+    context: dict[str, str] = {}
+    parts: float | None = None
+    reason: ChangeReason | None = None
+
+
 class _Manifest(Struct):
     about: Description
-    lives: list[tuple[str, bool]]
-    named_for_good: list[str] = []
+    lives: list[_Facts]
 
 
-DATASET = Container("data set", version=1, manifest=_Manifest, max_bytes=16 * 10**9)
+def _name_the_facts(manifest: Any) -> Any:
+    named = set(manifest.get("named_for_good", ()))
+    lives = [
+        {"name": name, "failed": failed, "named_for_good": name in named}
+        for name, failed in manifest["lives"]
+    ]
+    return {"about": manifest["about"], "lives": lives}
+
+
+DATASET = Container(
+    "data set", version=2, manifest=_Manifest, max_bytes=16 * 10**9, upgrades={1: _name_the_facts}
+)
 _ARRAYS = ("age_s", "values", "wear_um", "measured", "waveforms", "pass_rows")
 
 
@@ -90,24 +136,20 @@ def save_dataset(dataset: Dataset, path: Path) -> None:
         for number, life in enumerate(dataset.lives)
         for array in _ARRAYS
     }
-    manifest = _Manifest(
-        dataset.about,
-        [(life.name, bool(life.failed)) for life in dataset.lives],
-        [life.name for life in dataset.lives if life.named_for_good],
-    )
-    DATASET.write(path, DATASET.pack(manifest, files))
+    lives = [
+        _Facts(x.name, bool(x.failed), x.named_for_good, dict(x.context), x.parts, x.reason)
+        for x in dataset.lives
+    ]
+    DATASET.write(path, DATASET.pack(_Manifest(dataset.about, lives), files))
 
 
 def load_dataset(path: Path) -> Dataset:
     manifest, files = DATASET.unpack(DATASET.read(path), str(path))
-    named_for_good = set(manifest.named_for_good)
     lives = (
         Life(
-            name,
-            failed=failed,
-            named_for_good=name in named_for_good,
+            **structs.asdict(facts),
             **{array: np.load(io.BytesIO(files.pop(f"{number}/{array}.npy"))) for array in _ARRAYS},
         )
-        for number, (name, failed) in enumerate(manifest.lives)
+        for number, facts in enumerate(manifest.lives)
     )
     return Dataset(manifest.about, tuple(lives))

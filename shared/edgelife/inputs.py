@@ -8,7 +8,7 @@ A graph takes any of these float32 inputs, by name:
     waveform  (batch, channels, samples)  one pass
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -20,6 +20,7 @@ from edgelife.messages import PassShape
 BASELINE_ROWS = 5
 MAX_REMEMBERED = 4096
 """Steps times columns, which bounds a snapshot."""
+_IS = " == "
 
 Floats = NDArray[np.float32]
 Feed = dict[str, Floats]
@@ -112,6 +113,17 @@ class PassInputs(Struct, frozen=True, tag="passes"):
         """A feed of average waveforms."""
         size = (batch, len(self.shape.channels), self.shape.samples)
         return self.feed(np.full(size, np.nan, np.float32), np.ones(batch))
+
+
+def context_column(name: str, value: str) -> str:
+    """A condition that is text is read as a column of 0 or 1 for each value that a model knows."""
+    return f"{name}{_IS}{value}"
+
+
+def context_values(columns: Sequence[str], context: Mapping[str, str]) -> dict[str, float]:
+    """The value of each of a model's columns that stands for a condition that is text."""
+    holding = {context_column(name, value) for name, value in context.items()}
+    return {column: float(column in holding) for column in columns if _IS in column}
 
 
 def first_cuts_mean(rows: Floats | Sequence[Floats]) -> Floats:

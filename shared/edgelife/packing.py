@@ -5,7 +5,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgelife.errors import UserError
+from edgelife.versioning import Upgrade
 
 Manifest = TypeVar("Manifest")
 
@@ -34,6 +35,8 @@ class Container(Generic[Manifest]):
     version: int
     manifest: type[Manifest]
     max_bytes: int
+    upgrades: Mapping[int, Upgrade] = field(default_factory=dict)
+    """By the version whose manifest each one takes. Fields added with defaults need none."""
 
     def pack(self, manifest: Manifest, files: Mapping[str, bytes]) -> bytes:
         """The same content always gives the same bytes."""
@@ -55,7 +58,11 @@ class Container(Generic[Manifest]):
                 files = {name: archive.read(name) for name in archive.namelist()}
             envelope = msgspec.json.decode(files.pop(_MANIFEST), type=_Envelope)
             self._check(envelope, files, origin)
-            return msgspec.json.decode(envelope.content, type=self.manifest), files
+            content = bytes(envelope.content)
+            for version, upgrade in sorted(self.upgrades.items()):
+                if version >= envelope.version:
+                    content = msgspec.json.encode(upgrade(msgspec.json.decode(content)))
+            return msgspec.json.decode(content, type=self.manifest), files
         except (
             zipfile.BadZipFile,
             zlib.error,

@@ -10,6 +10,7 @@ Z90 = 1.6449
 """Half the width of a 90% interval, in standard deviations."""
 WEAR_SCATTER_FLOOR = 0.25
 """Wear scatters in proportion to itself plus this share of the limit."""
+CUSTOMARY_LIMIT_UM = 300.0
 
 # Flank wear as a share of the limit: a quick break-in, a long steady rise, a faster end.
 _TEXTBOOK_CURVE = (0.0, 0.28, 0.38, 0.46, 0.54, 0.62, 0.71, 0.83, 1.0)
@@ -36,6 +37,8 @@ class Prior(Struct, frozen=True):
     """Of wear about `wear_by_age_um`; see `wear_sd_um`."""
     curve_scatter: float = 0.25
     """Of wear about `wear_curve_um`, as a share of the wear still to come."""
+    limit_assumed: bool = False
+    """The lives ended when someone said so. `limit_um` is then only the customary one."""
 
     def remaining_s(self, age_s: float) -> tuple[float, float, float]:
         """The median, 5% and 95% points of the life left to an edge that has lasted this long."""

@@ -79,10 +79,19 @@ def test_a_data_set_keeps_every_array(tmp_path):
     life = Life("a/b", np.array([1.0, 5.0]), values, np.array([9, 260.0]), np.array([False, True]))
     save_dataset(Dataset(Description(columns=("x", "y")), (life,)), tmp_path / "set")
     (read,) = load_dataset(tmp_path / "set").lives
-    assert (read.name, read.end_s(250), read.end_s(300)) == ("a/b", 5.0, None)
+    assert (read.name, read.end_s(250), read.end_s(300)) == ("a/b", pytest.approx(4.84, 1e-3), None)
     np.testing.assert_array_equal(read.values, values)
     with pytest.raises(UserError, match="is an edgelife data set, but a model bundle is needed"):
         load_bundle(tmp_path / "set")
+
+
+def test_a_data_set_keeps_a_life_with_no_signals_and_what_is_known_of_it(tmp_path):
+    facts = {"context": {"job": "O12"}, "parts": 80, "reason": "worn", "failed": True}
+    about = Description(columns=("x", "y"), limit_um=250)
+    save_dataset(Dataset(about, (Life.timed("a", 90, 2, **facts),)), tmp_path / "set")
+    read = load_dataset(tmp_path / "set")
+    assert (read.about, read.lives[0].end_s(None)) == (about, 90)
+    assert {name: getattr(read.lives[0], name) for name in facts} == facts
 
 
 def test_saving_never_overwrites_a_file_of_another_kind(tmp_path):
@@ -96,8 +105,8 @@ def test_a_bundle_that_is_cut_off_altered_or_too_new_is_refused():
     bundle = force_model()
     with pytest.raises(UserError, match="not a whole"):
         Bundle.from_bytes(bundle.to_bytes()[:-30], "b")
-    with pytest.raises(UserError, match="version 2 model bundle"):
-        Bundle.from_bytes(replace(BUNDLE, version=2).pack(bundle.manifest, {}), "b")
+    with pytest.raises(UserError, match="version 3 model bundle"):
+        Bundle.from_bytes(replace(BUNDLE, version=3).pack(bundle.manifest, {}), "b")
     altered = io.BytesIO()
     with (
         zipfile.ZipFile(io.BytesIO(bundle.to_bytes())) as old,

@@ -135,7 +135,7 @@ def test_the_command_lists_its_inputs_and_overwrites_no_other_file(tmp_path):
 
 
 def test_the_turning_set_has_nine_tools_that_reach_the_limit(turning):
-    ends = {life.name: end - 1 for life in turning.lives if (end := life.end_s(250))}
+    ends = {life.name: np.ceil(end) - 1 for life in turning.lives if (end := life.end_s(250))}
     rows = {3: 101, 4: 137, 7: 119, 9: 65, 11: 178, 13: 85, 14: 165, 15: 249, 16: 85}
     assert ends == {str(tool): row for tool, row in rows.items()}
     assert (len(turning.lives), len(turning.about.columns)) == (13, 152)

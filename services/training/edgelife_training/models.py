@@ -1,11 +1,16 @@
 """The table of models. To add one, write its `train` function and give it a line here."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from importlib import import_module
+
+from msgspec import structs
 
 from edgelife.bundle import Bundle
 from edgelife.dataset import Dataset
 from edgelife.errors import UserError
+from edgelife.prior import CUSTOMARY_LIMIT_UM
+from edgelife_training.labels import without_wear
 from edgelife_training.settings import Settings
 
 Train = Callable[[Dataset, float, Settings], Bundle]
@@ -40,15 +45,23 @@ def check_choice(names: Sequence[str], settings: Settings) -> None:
     for name in names:
         if name not in MODELS:
             raise UserError(f"there is no model {name!r}; choose from {', '.join(MODELS)}")
-    if _WITHOUT_SETTINGS.issuperset(names) and settings != Settings(seed=settings.seed):
+    for_all = Settings(seed=settings.seed, overrun_cost=settings.overrun_cost)
+    if _WITHOUT_SETTINGS.issuperset(names) and structs.replace(settings, count_s=None) != for_all:
         raise UserError(f"{names[0]} has no settings; drop them, or choose a --model such as bigru")
 
 
 def train_model(
-    name: str, dataset: Dataset, limit_um: float, settings: Settings | None = None
+    name: str, dataset: Dataset, limit_um: float | None, settings: Settings | None = None
 ) -> Bundle:
-    """The same lives and settings give the same model. Raises UserError if they cannot teach it."""
+    """The same lives and settings give the same model. Raises UserError if they cannot teach it.
+
+    With no limit, readings of wear are not used, and a life ends only if it came out used up.
+    """
     check_choice([name], Settings())
     module, function = MODELS[name].split(":")
     train: Train = getattr(import_module(f"edgelife_training.{module}"), function)
-    return train(dataset, limit_um, settings or Settings())
+    if limit_um:
+        return train(dataset, limit_um, settings or Settings())
+    bundle = train(without_wear(dataset), CUSTOMARY_LIMIT_UM, settings or Settings())
+    prior = structs.replace(bundle.manifest.prior, limit_assumed=True)
+    return replace(bundle, manifest=structs.replace(bundle.manifest, prior=prior))

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from edgelife.errors import UserError
+from edgelife.tooling.fixed_interval import OVERRUN_COST
 
 Target = Literal["rul", "wear"]
 Loss = Literal["log", "mse", "late"]
@@ -49,6 +50,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     """Start from the paper's full size and schedule, and not from quicker ones."""
     grid: dict[str, tuple[float, ...]] = {}
     """Values for fields of `Tuning`. Among several, cross-validation chooses."""
+    overrun_cost: float = OVERRUN_COST
+    """In edges. Every model's change rule is chosen to cost least at this price."""
+    count_s: float | None = None
+    """The plant's own fixed count, which a change rule must beat."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:

@@ -62,7 +62,7 @@ def test_an_edge_that_cut_on_from_nearly_worn_out_did_not_outlast_the_limit(hist
         past.inspect(wear_um)
         past.cut(30)
     lives = exported(history, plant, past).dataset.lives
-    assert [life.end_s(250) for life in lives] == [22, None]
+    assert [life.end_s(250) for life in lives] == [pytest.approx(20 * 250 / 230), None]
 
 
 def test_a_program_selects_the_lives_that_were_cut_under_it(history, plant, past):

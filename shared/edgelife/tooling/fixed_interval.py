@@ -1,0 +1,105 @@
+"""What a way of changing edges costs per hour of cutting, and the fixed interval that costs least.
+
+Each edge costs 1, and `overrun_cost` more if it is still cutting when its life ends. A life is
+given as how long it `lasted_s`, and whether it `ended` then or came out with life left. What would
+have become of one that came out before its change was due is taken from the edges that cut for
+longer, as in Kaplan and Meier's estimate. Lengths may as well be in parts, for a count in parts.
+"""
+
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import ArrayLike, NDArray
+
+OVERRUN_COST = 5.0
+"""In edges, unless the plant says otherwise."""
+_JUST_SHORT = 0.999
+_WITNESSES = 3
+"""So many edges must have reached an interval before it is chosen, or a third of fewer edges."""
+
+Numbers = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+class Cost(Struct, frozen=True):
+    life_used: float
+    """The share of their cutting time that was used, of the edges whose end was seen, if any."""
+    overruns: int
+    """How many edges were seen to reach their end while still cutting."""
+    cost_per_hour: float
+    """In edges, for an hour of cutting. Every life counts, whether or not its end was seen."""
+
+
+class CostRatio(NamedTuple):
+    ratio: float
+    log_error: float
+    """The standard error of its logarithm: how far it would move with other lives like these."""
+
+
+def cost_of(
+    lasted_s: Numbers, ended: Flags, change_s: ArrayLike, overrun_cost: float = OVERRUN_COST
+) -> Cost:
+    """`change_s` is one interval, or the age at which each edge is changed, with NaN for never."""
+    edges, cut_s = outcomes(lasted_s, ended, change_s, overrun_cost)
+    stop_s = np.fmin(change_s, lasted_s)
+    known = ended if ended.any() else ~ended
+    return Cost(
+        float(stop_s[known].sum() / lasted_s[known].sum()),
+        int(np.sum(ended & (stop_s >= lasted_s))),
+        float(3600 * edges.sum() / cut_s.sum()),
+    )
+
+
+def cost_ratio(
+    lasted_s: Numbers,
+    ended: Flags,
+    change_s: ArrayLike,
+    rival_s: ArrayLike,
+    overrun_cost: float = OVERRUN_COST,
+) -> CostRatio:
+    """The cost of changing at `change_s` over that of changing at `rival_s`, on the same lives."""
+    ours, theirs = (outcomes(lasted_s, ended, each, overrun_cost) for each in (change_s, rival_s))
+    rates = [edges.sum() / cut_s.sum() for edges, cut_s in (ours, theirs)]
+    pulls = [edges / edges.mean() - cut_s / cut_s.mean() for edges, cut_s in (ours, theirs)]
+    error = np.std(pulls[0] - pulls[1]) / np.sqrt(len(ended) - 1) if len(ended) > 1 else np.inf
+    return CostRatio(float(rates[0] / rates[1]), float(error))
+
+
+def outcomes(
+    lasted_s: Numbers, ended: Flags, change_s: ArrayLike, overrun_cost: float = OVERRUN_COST
+) -> tuple[Numbers, Numbers]:
+    """What each life costs in edges, and how long it cuts; both expected, where it left early."""
+    changed = np.less_equal(change_s, lasted_s)
+    stop_s = np.fmin(change_s, lasted_s).clip(1e-3)
+    seen = ended | changed
+    order = np.lexsort((~seen, stop_s))
+    seen = seen[order]
+    seen[-1] = True  # nothing is credited beyond the longest cut that was seen
+    table = np.array([1 + overrun_cost * (ended & (stop_s >= lasted_s)), stop_s])[:, order]
+    alive = _survival(seen)
+    later = np.cumsum((table * alive * seen / np.arange(len(seen), 0, -1))[:, ::-1], 1)[:, ::-1]
+    edges, cut_s = np.where(seen, table, later / alive)[:, np.argsort(order)]
+    return edges, cut_s
+
+
+def best_interval_s(lasted_s: Numbers, ended: Flags, overrun_cost: float = OVERRUN_COST) -> float:
+    """The interval that would have cost least on these lives, of which there is at least one.
+
+    Between two ends a longer interval is always cheaper, so the best lies just short of an end, or
+    else at the greatest age that enough edges have reached.
+    """
+    order = np.lexsort((~ended, lasted_s))
+    ages_s, ended = lasted_s[order].clip(1e-3), ended[order]
+    alive = _survival(ended)
+    costs = (1 + overrun_cost * (1 - alive)) / np.cumsum(alive * np.diff(ages_s, prepend=0))
+    witnesses = min(_WITNESSES, ceil(len(ended) / _WITNESSES))
+    best = np.argmin(costs[: len(costs) + 1 - witnesses])
+    return float(ages_s[best] * (_JUST_SHORT if ended[best] else 1))
+
+
+def _survival(events: Flags) -> Numbers:
+    """The share that is left just before each of the lives, which are in order of length."""
+    kept = 1 - events / np.arange(len(events), 0, -1)
+    return np.cumprod(np.r_[1.0, kept[:-1]])
