@@ -6,8 +6,11 @@ from functools import lru_cache
 import msgspec
 
 MAX_COLUMNS = 8192
+RISES = ("level_rise", "ripple_rise")
+"""The features that set a channel against its signature, as shares above a fresh edge's."""
 
 _Groups = list[tuple[list[str], list[str]]]
+_RISE_ENDINGS = tuple(f"_{rise}" for rise in RISES)
 
 
 def pack_columns(groups: Iterable[tuple[Sequence[str], Sequence[str]]]) -> str:
@@ -30,6 +33,21 @@ def column_names(packed: str) -> tuple[str, ...]:
         for channel in channels
         for suffix in [f"_{feature}" for feature in features] or [""]
     )
+
+
+def channel_names(packed: str) -> set[str]:
+    """The channels that the packed columns describe."""
+    groups = msgspec.json.decode(packed, type=_Groups)
+    return {channel for channels, features in groups if features for channel in channels}
+
+
+def channel_of(column: str, channels: Iterable[str]) -> str | None:
+    """Given all of a machine's channels, so that `spindle_load_rms` is not laid on `spindle`."""
+    return max((each for each in channels if belongs_to(column, each)), key=len, default=None)
+
+
+def is_rise(column: str) -> bool:
+    return column.casefold().endswith(_RISE_ENDINGS)
 
 
 def belongs_to(column: str, channel: str) -> bool:

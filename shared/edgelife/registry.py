@@ -18,11 +18,11 @@ import msgspec
 
 from edgelife.bundle import Bundle
 from edgelife.errors import OutageError, UserError
-from edgelife.vault import Vault
+from edgelife.model_names import MODEL_NAME
+from edgelife.write_once import WriteOnceFiles
 
 FORMAT = 1
 _RACES = 100
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
 
 class _Entry(msgspec.Struct, frozen=True, kw_only=True):
@@ -63,11 +63,14 @@ class Registry:
     something that is missing or damaged."""
 
     def __init__(self, location: str) -> None:
-        self._vault = Vault(location)
+        self._files = WriteOnceFiles(location)
+
+    def folders(self) -> list[str]:
+        """The names that may have a model, from one listing."""
+        return sorted(filter(MODEL_NAME.fullmatch, self._files.names("")))
 
     def names(self) -> list[str]:
-        names = filter(_NAME.fullmatch, self._vault.names(""))
-        return sorted(name for name in names if self._numbers(name, "versions"))
+        return [name for name in self.folders() if self._numbers(name, "versions")]
 
     def active(self, name: str) -> str | None:
         numbers = self._numbers(name, "decisions")
@@ -85,7 +88,7 @@ class Registry:
         known = [str(number) for number in self._numbers(name, "versions")]
         if version not in known:
             raise UserError(
-                f"{self._vault.location} has no version {version} of the model {name}; "
+                f"{self._files.location} has no version {version} of the model {name}; "
                 f"it has: {', '.join(known) or 'none'}"
             )
         return self._read(name, "versions", int(version), Version)
@@ -93,8 +96,8 @@ class Registry:
     def load(self, name: str, version: str) -> Bundle:
         checksum = self.version(name, version).sha256
         path = f"{name}/bundles/{checksum}.zip"
-        origin = f"{self._vault.location}/{path} ({name}/{version})"
-        packed = self._vault.read(path)
+        origin = f"{self._files.location}/{path} ({name}/{version})"
+        packed = self._files.read(path)
         if packed is None:
             raise UserError(f"{origin} is missing; publish the model again")
         if sha256(packed).hexdigest() != checksum:
@@ -115,7 +118,7 @@ class Registry:
         """Adds a version, and returns its number. It serves only once it is promoted."""
         packed = bundle.to_bytes()
         checksum = sha256(packed).hexdigest()
-        self._vault.create(f"{_checked(name)}/bundles/{checksum}.zip", packed)
+        self._files.create(f"{_checked(name)}/bundles/{checksum}.zip", packed)
         return self._append(
             name,
             "versions",
@@ -171,22 +174,22 @@ class Registry:
         return self._append(name, "decisions", decide).version
 
     def _numbers(self, name: str, folder: str) -> list[int]:
-        files = self._vault.names(f"{_checked(name)}/{folder}")
+        files = self._files.names(f"{_checked(name)}/{folder}")
         return sorted(int(file[:-5]) for file in files if re.fullmatch(r"[1-9]\d*\.json", file))
 
     def _read(self, name: str, folder: str, number: int, kind: type[Entry]) -> Entry:
         path = f"{name}/{folder}/{number}.json"
-        text = self._vault.read(path) or b""
+        text = self._files.read(path) or b""
         try:
             if (newer := msgspec.json.decode(text, type=_Entry).format) > FORMAT:
                 raise UserError(
-                    f"{self._vault.location}/{path} has registry format {newer}, but this "
+                    f"{self._files.location}/{path} has registry format {newer}, but this "
                     f"release reads up to format {FORMAT}; upgrade edgelife"
                 )
             return msgspec.json.decode(text, type=kind)
         except ValueError as error:
             raise UserError(
-                f"{self._vault.location}/{path} is damaged ({error}); restore or delete it"
+                f"{self._files.location}/{path} is damaged ({error}); restore or delete it"
             ) from error
 
     def _append(self, name: str, folder: str, make: Callable[[int], Entry]) -> Entry:
@@ -194,7 +197,7 @@ class Registry:
             number = max(self._numbers(name, folder), default=0) + 1
             entry = make(number)
             text = msgspec.json.format(msgspec.json.encode(entry))
-            if self._vault.create(f"{name}/{folder}/{number}.json", text):
+            if self._files.create(f"{name}/{folder}/{number}.json", text):
                 return entry
         raise OutageError(f"other jobs keep writing to the model {name}; try again")
 
@@ -211,7 +214,7 @@ def _succession(decisions: Sequence[Decision]) -> list[str]:
 
 
 def _checked(name: str) -> str:
-    if not _NAME.fullmatch(name):
+    if not MODEL_NAME.fullmatch(name):
         raise UserError(
             f"{name!r} cannot name a model: use up to 64 letters, digits, dots, hyphens and "
             "underscores"

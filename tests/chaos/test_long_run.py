@@ -12,11 +12,10 @@ from edgelife.messages import SECOND_NS
 from edgelife.plant import Plant
 from edgelife_daq.simulator.feed import simulate
 from edgelife_features.stage import FeaturesStage
-from edgelife_inference.stage import InferenceStage
 from edgelife_rul.stage import RulStage
 from tests.chaos.test_chaos import FULL
 from tests.chaos.workload import MODEL
-from tests.support.floor import Shelf
+from tests.support.floor import inference_with
 
 DAY_NS = 86400 * SECOND_NS
 
@@ -43,7 +42,7 @@ def test_memory_and_snapshots_stay_flat_over_a_week():
         "tools": {"T1": {"model": "force"}, "T2": {"life": "8min"}},
     }
     plant = Plant.model_validate({"machines": {"lathe": lathe}})
-    inference = InferenceStage(plant, Shelf({"force/1": MODEL}))
+    inference = inference_with(plant, {"force/1": MODEL})
     chain = Pipeline(FeaturesStage(plant), inference, RulStage(plant))
     numbers, events, snapshots, memory = count(1), 0, [], []
     records = simulate("lathe", plant.machines["lathe"], 20_000 * DAY_NS)

@@ -1,5 +1,6 @@
 """Low-rate machines, what an undisturbed chain makes of them, and how a disturbed one differs."""
 
+import asyncio
 import heapq
 import time
 from collections import Counter, defaultdict
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from edgelife import topics
+from edgelife.host.link import SpoolLink
 from edgelife.host.pipeline import Pipeline
 from edgelife.host.spool import Spool
 from edgelife.messages import SECOND_NS, Prediction, Window
@@ -18,9 +20,9 @@ from edgelife_daq.simulator.feed import simulate
 from edgelife_features.stage import FeaturesStage
 from edgelife_history import schema
 from edgelife_history.store import History
-from edgelife_inference.stage import InferenceStage
+from edgelife_inference.models.announcing import announce_models
 from edgelife_rul.stage import RulStage
-from tests.support.floor import Shelf, force_model
+from tests.support.floor import force_model, inference_with
 
 MODEL = force_model(steps=4, worn_force=600)
 BYSTANDERS = ("bystander-0", "bystander-1")
@@ -49,14 +51,16 @@ class Workload:
         played = (simulate(name, plant.machines[name], start_ns) for name in self.machines)
         merged = heapq.merge(*played, key=lambda record: record.time_ns)
         self.signals = [replace(record, seq=seq) for seq, record in enumerate(merged, 1)]
-        inference = InferenceStage(plant, Shelf({"force/1": MODEL}))
+        inference = inference_with(plant, {"force/1": MODEL})
         chain = Pipeline(FeaturesStage(plant), inference, RulStage(plant))
         self.expected = chain.process({topics.SIGNALS: self.signals})
 
     def feeder(self, topic):
         """A function that spools the records of `topic` up to a share of the whole."""
         records = self.signals if topic is topics.SIGNALS else self.expected[topic]
-        intake = Intake(Spool(self.plant.state), 10**10, self.machines, topic, Pipeline())
+        spool = Spool(self.plant.state)
+        asyncio.run(announce_models(self.plant, SpoolLink(spool).send))
+        intake = Intake(spool, 10**10, self.machines, topic, Pipeline())
         fed = 0
 
         def feed(share):

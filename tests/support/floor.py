@@ -1,6 +1,7 @@
 """Hand-made windows and tiny models, and the two deciding stages with no host around them."""
 
 import time
+from itertools import product
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
@@ -8,7 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 from edgelife.bundle import Bundle, Manifest
 from edgelife.columns import pack_columns
 from edgelife.inputs import RowInputs, Scaling
-from edgelife.messages import SECOND_NS, Estimate, Event, NewEdge, Status, Window
+from edgelife.messages import SECOND_NS, Activate, Estimate, Event, NewEdge, Status, Window
 from edgelife.plant import Plant
 from edgelife.prior import Prior
 from edgelife_inference.models.model import Model
@@ -74,17 +75,17 @@ def force_model(column="force_rms", steps=1, worn_force=200.0, limit_um=250.0, *
     return Bundle(described, model.SerializeToString(), inputs.typical(2) | outputs)
 
 
-class Shelf:
-    """Version 1 of each name is active."""
+def loaded(bundles):
+    return {label: Model(bundle) for label, bundle in bundles.items()}
 
-    def __init__(self, bundles):
-        self.models = {label: Model(bundle) for label, bundle in bundles.items()}
 
-    def active(self, name):
-        return f"{name}/1" if f"{name}/1" in self.models else None
-
-    def get(self, label):
-        return self.models.get(label)
+def inference_with(plant, bundles):
+    """A stage whose machines' logs have begun by activating version 1 of each name."""
+    stage = InferenceStage(plant, loaded(bundles))
+    names = [label.removesuffix("/1") for label in bundles if label.endswith("/1")]
+    for machine, name in product(plant.machines, names):
+        stage.process([Activate(machine, 0, 0, f"first {name}", "registry", name, "1")])
+    return stage
 
 
 class Floor:
@@ -93,7 +94,7 @@ class Floor:
     def __init__(self, settings=None, bundles=None, machines=("lathe",)):
         settings = settings or {"tools": {"T1": {"life": "100s"}}}
         self.plant = Plant.model_validate({"machines": dict.fromkeys(machines, settings)})
-        self._shelf = Shelf(bundles or {})
+        self.bundles = bundles or {}
         self.predictions, self.outputs = [], []
         self.stages = self._new_stages()
 
@@ -126,4 +127,4 @@ class Floor:
         return [each.kind for each in self.events if each.action == "raised"]
 
     def _new_stages(self):
-        return InferenceStage(self.plant, self._shelf), RulStage(self.plant)
+        return inference_with(self.plant, self.bundles), RulStage(self.plant)

@@ -19,11 +19,6 @@ def plant_in(folder, tools=None, **settings):
     return Plant.model_validate(document, context={"folder": folder})
 
 
-class _NoModels:
-    def active(self, name):
-        return None
-
-
 class Past:
     """Each call adds to `records`."""
 
@@ -37,7 +32,7 @@ class Past:
         self.now_ns = round(moment.timestamp() * m.SECOND_NS)
 
     def lose_state(self):
-        self._stage = InferenceStage(self._plant, _NoModels())
+        self._stage = InferenceStage(self._plant, {})
 
     def cut(self, windows, tool="T1", force=lambda row: row, each_s=1, **fields):
         for row in range(windows):

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from edgelife.messages import Gap, Inspection, Prediction, Undo
 from edgelife.plant import Plant
 from edgelife.plant.schema import MAX_TOOLS
-from tests.support.floor import Floor, Lathe, Shelf, force_model
+from tests.support.floor import Floor, Lathe, force_model
 
 MODELLED = {"limit": "250um", "model": "force"}
 COUNTED = {"limit": "250um", "life": "1000s"}
@@ -59,7 +59,7 @@ def test_a_model_taken_out_of_the_plant_file_and_put_back_speaks_again():
 def test_a_rebuilt_registry_may_give_a_version_number_to_another_model():
     lathe, floor = Lathe(), modelled(steps=3)
     floor.feed(lathe.cut(6))
-    floor._shelf = Shelf({"force/1": force_model(steps=5)})
+    floor.bundles = {"force/1": force_model(steps=5)}
     floor.restart()
     assert floor.feed(lathe.cut(1)).predictions[-1].forecast.rul_s == 100
 

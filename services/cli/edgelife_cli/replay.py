@@ -71,6 +71,7 @@ def replay(
                 _print_estimates(process)
             stages = services.at_the_source(process) if playback.topic is SIGNALS else []
             play = partial(playback.play, plant, speed or math.inf)
+            await services.announce_models(process)
             process.feed(play, *stages)
             await services.start(process, () if plant.kafka else services.CHAIN)
 

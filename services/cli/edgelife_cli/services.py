@@ -28,6 +28,10 @@ def services_named(stages: str) -> list[str]:
 async def start(process: "Process", services: Collection[str], only: Collection[str] = ()) -> None:
     """`only` names the machines to acquire from, if not all."""
     plant, wanted = process.plant, set(services)
+    if plant.kafka is None and wanted & {*CHAIN, "fleet"}:
+        wanted |= {*CHAIN}
+    if "inference" in wanted:
+        await announce_models(process)
     names = only or plant.machines
     live = {name: plant.machines[name] for name in names if plant.machines[name].live}
     if "daq" in wanted and live:
@@ -38,8 +42,6 @@ async def start(process: "Process", services: Collection[str], only: Collection[
             return
     elif wanted == {"daq"}:
         raise UserError("there is nothing to acquire: no chosen machine has a source or control")
-    if plant.kafka is None and wanted & {*CHAIN, "fleet"}:
-        wanted |= {*CHAIN}
     for name in ("features", *CHAIN):
         if name in wanted:
             await import_module(f"edgelife_{name}.service").start(process)
@@ -50,6 +52,13 @@ async def start(process: "Process", services: Collection[str], only: Collection[
         await fleet.start(process, open_history(process))
     if not process.until_done:
         process.supervisor.stay()
+
+
+async def announce_models(process: "Process") -> None:
+    """Before a source starts, so that its first window has its model."""
+    from edgelife_inference.models import announcing
+
+    await announcing.announce_models(process.plant, process.link.send)
 
 
 def at_the_source(process: "Process", features: bool = False) -> list["Stage"]:

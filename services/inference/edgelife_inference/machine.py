@@ -3,7 +3,6 @@
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from edgelife.inputs import BASELINE_ROWS
 from edgelife.messages import (
     SECOND_NS,
     Activate,
@@ -22,8 +21,7 @@ from edgelife.messages import (
 from edgelife.plant import Machine
 from edgelife.plant.schema import MAX_TOOLS, UNKNOWN_TOOL
 from edgelife_inference.edges.ledger import Ledger, RefusedError
-from edgelife_inference.models.serving import Models, Question, Serving
-from edgelife_inference.models.suitability import misfit
+from edgelife_inference.models.serving import Serving
 
 _FEWEST_REMEMBERED, _MOST_REMEMBERED = 100, 1000
 """Between these counts, a command's id is forgotten after two days."""
@@ -32,11 +30,6 @@ _REMEMBERED_NS = 48 * 3600 * SECOND_NS
 
 class ToolState(Struct):
     ledger: Ledger
-    serving: Serving = field(default_factory=Serving)
-    introduced: str = ""
-    """The model whose prior the rul stage has been sent for this edge."""
-    refused: str = ""
-    """The last model whose refusal has been reported."""
 
 
 class MachineState(Struct):
@@ -44,8 +37,7 @@ class MachineState(Struct):
     high_water: int = 0
     command_ids: dict[str, int] = {}
     """With their times, oldest first."""
-    labels: dict[str, str] = {}
-    """The version of each model name that the log has asked for."""
+    serving: Serving = field(default_factory=Serving)
     tools: dict[str, ToolState] = {}
     last_tool: str = ""
     last_ns: int = 0
@@ -57,9 +49,7 @@ class MachineState(Struct):
         reason = "the broker deleted windows before they were read"
         return Gap(lost.machine, 0, lost.time_ns, start_ns, reason, "", self.last_tool, cut_s)
 
-    def stamp(
-        self, observed: Window | Pass | Gap, machine: Machine, models: Models, seq: int
-    ) -> tuple[Prediction, Question | None]:
+    def stamp(self, observed: Window | Pass | Gap, machine: Machine, seq: int) -> Prediction:
         """Raises RefusedError, with nothing changed, if the machine has too many tools."""
         name = machine.tool_name(observed.tool)
         tool = self.tools.get(name) or self._add_tool(name)
@@ -71,34 +61,8 @@ class MachineState(Struct):
             # It was spooled while the edge was changed: its age errs safe, but its load would not.
             observed = replace(observed, steady=False, load=None)
 
-        refusal = self._seat_wanted_model(tool, machine, models)
-        answer = tool.serving.show(observed, models)
-        question = answer if isinstance(answer, Question) else None
-        verdict = answer.verdict if isinstance(answer, Question) else answer
-        speaker, successor = tool.serving.speaker, tool.serving.successor
-        newest = successor or speaker
-        if newest and newest.lacking and tool.refused != newest.label:
-            tool.refused, refusal = newest.label, f"{newest.label}: {newest.lacking}"
-
-        label, caveat, prior = speaker.label if speaker else "", verdict.caveat, None
-        if label and (model := models.get(label)):
-            caveat = caveat or model.manifest.note
-            if tool.introduced != label:
-                tool.introduced, prior = label, model.manifest.prior
-        prediction = Prediction(
-            observed.machine,
-            seq,
-            observed.time_ns,
-            observed,
-            edge,
-            tool.ledger.odometer.reading_s,
-            label,
-            caveat=caveat,
-            prior=prior,
-            refusal=refusal,
-            withheld=verdict.withheld,
-        )
-        return prediction, question
+        odometer_s = tool.ledger.odometer.reading_s
+        return Prediction(observed.machine, seq, observed.time_ns, observed, edge, odometer_s)
 
     def has_seen(self, command: Command) -> bool:
         return command.id in self.command_ids or _attempt(command) in self.command_ids
@@ -106,8 +70,8 @@ class MachineState(Struct):
     def obey(self, command: AnyCommand, machine: Machine, seq: int) -> Outcome:
         self._remember(command)
         outcome = Outcome(command.machine, seq, command.time_ns, command)
-        if isinstance(command, Activate) and not command.refusal:
-            self.labels[command.model] = f"{command.model}/{command.version}"
+        if isinstance(command, Activate):
+            self.serving.activate(command)
         if not isinstance(command, NewEdge | Undo | Inspection):
             return outcome
         try:
@@ -117,27 +81,13 @@ class MachineState(Struct):
                 return replace(outcome, edges=(edge,), odometer_s=reading_s)
             if isinstance(command, NewEdge):
                 edges = tool.ledger.renew(command)
-                age_s = tool.ledger.odometer.reading_s - edges[-1].start_s
-                tool.serving.renew(late=age_s > BASELINE_ROWS * machine.window_s)
             else:
                 edges = tool.ledger.undo(command)
-                tool.serving.undo()
         except RefusedError as refusal:
             if isinstance(command, Inspection):
                 self.command_ids[_attempt(command)] = self.command_ids.pop(command.id)
             return replace(outcome, refusal=str(refusal))
-        tool.introduced = ""
         return replace(outcome, edges=edges, odometer_s=tool.ledger.odometer.reading_s)
-
-    def unseat_misfits(self, machine: Machine, models: Models) -> None:
-        """The plant file may have changed since the state was saved."""
-        for name, tool in self.tools.items():
-            serving = tool.serving
-            for seat in filter(None, (serving.speaker, serving.successor)):
-                model = models.get(seat.label)
-                if model and misfit(model.manifest, machine, machine.tool(name)):
-                    serving.speaker, serving.successor, serving.wanted = None, None, ""
-                    tool.introduced = ""
 
     def _remember(self, command: AnyCommand) -> None:
         ids = self.command_ids
@@ -153,7 +103,9 @@ class MachineState(Struct):
         if len(self.tools) >= MAX_TOOLS:
             if not (sisters := [each for each in self.tools if "/" in each]):
                 raise RefusedError(f"a machine may have at most {MAX_TOOLS} tools")
-            del self.tools[min(sisters, key=lambda each: self.tools[each].ledger.used_s)]
+            unused = min(sisters, key=lambda each: self.tools[each].ledger.used_s)
+            del self.tools[unused]
+            self.serving.forget(unused)
         self.tools[name] = ToolState(Ledger(name))
         return self.tools[name]
 
@@ -170,24 +122,6 @@ class MachineState(Struct):
             problem = "name the tool" if name == UNKNOWN_TOOL else f"there is no tool {given}"
             raise RefusedError(f"{problem}; this machine has {known}")
         return self._add_tool(name)
-
-    def _seat_wanted_model(self, tool: ToolState, machine: Machine, models: Models) -> str:
-        """Returns the reason, once, if the model that the tool should have does not fit it."""
-        settings = machine.tool(tool.ledger.tool)
-        serving = tool.serving
-        if settings.model is None:
-            serving.speaker, serving.successor, serving.wanted = None, None, ""
-            tool.introduced = ""
-            return ""
-        label = self.labels.get(settings.model) or models.active(settings.model)
-        if label is None or label == serving.wanted or not (model := models.get(label)):
-            return ""
-        self.labels[settings.model] = serving.wanted = label
-        serving.successor = None
-        if reason := misfit(model.manifest, machine, settings):
-            return f"{label}: {reason}"
-        serving.seat(label, models)
-        return ""
 
 
 def _attempt(command: Command) -> str:

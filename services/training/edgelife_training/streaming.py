@@ -12,10 +12,11 @@ from edgelife.bundle import Bundle
 from edgelife.dataset import Dataset, Life
 from edgelife.errors import UserError
 from edgelife.inputs import PassInputs
-from edgelife.messages import Estimate, Event, Prediction, Record, Window
+from edgelife.messages import Activate, Estimate, Event, Prediction, Record, Window
 from edgelife.plant import Plant
 from edgelife_daq.replay import dataset_records
 from edgelife_inference.models.model import Model
+from edgelife_inference.models.serving import Models
 from edgelife_inference.stage import InferenceStage
 from edgelife_rul.stage import RulStage
 
@@ -37,20 +38,9 @@ class LifeEstimates:
     """The age at which that alarm was first raised, if it was."""
 
 
-@dataclass(frozen=True)
-class _OnlyModel:
-    model: Model
-
-    def active(self, name: str) -> str:
-        return f"{name}/{self.model.manifest.model}"
-
-    def get(self, label: str) -> Model:
-        return self.model
-
-
 def stream(bundle: Bundle, dataset: Dataset, inspections: bool = False) -> list[LifeEstimates]:
     """Raises UserError if the data set lacks something that the model needs."""
-    models = _OnlyModel(Model(bundle))
+    models = {"model/1": Model(bundle)}
     plant = Plant.model_validate({"machines": {_MACHINE: {"tools": {"T": {"model": "model"}}}}})
     if isinstance(bundle.manifest.inputs, PassInputs) and not dataset.about.pass_shape:
         raise UserError("this model reads waveforms, but the data set holds none")
@@ -60,8 +50,9 @@ def stream(bundle: Bundle, dataset: Dataset, inspections: bool = False) -> list[
     ]
 
 
-def _run(plant: Plant, models: _OnlyModel, dataset: Dataset, inspections: bool) -> Iterator[Record]:
+def _run(plant: Plant, models: Models, dataset: Dataset, inspections: bool) -> Iterator[Record]:
     inference, rul = InferenceStage(plant, models), RulStage(plant)
+    inference.process([Activate(_MACHINE, 0, 0, "model", "training", "model", "1")])
     played = dataset_records(dataset, _MACHINE, 0, inspect_every_s=0.0 if inspections else None)
     numbered = (replace(record, seq=seq) for seq, record in enumerate(played, 1))
     while batch := list(islice(numbered, _BATCH)):

@@ -1,57 +1,60 @@
-"""A model's columns, picked out of windows; and the first cuts that an edge is compared with."""
+"""A model's columns, picked out of windows."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
-from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from edgelife.columns import column_names
-from edgelife.inputs import BASELINE_ROWS, Floats, first_cuts_mean
+from edgelife.columns import channel_names, channel_of, column_names, is_rise
+from edgelife.inputs import Floats
 from edgelife.messages import Window
 
 
-def pick(window: Window, columns: tuple[str, ...]) -> tuple[Floats, list[str]]:
-    """The window's value for each column, and the columns that it lacks, which read NaN."""
-    indices, elsewhere = _places(window.columns, columns)
-    row = window.values[indices] if window.data else np.empty(len(columns), np.float32)
-    if not elsewhere:
-        return row, []
-    conditions = {name.casefold(): value for name, value in window.conditions.items()}
-    for place in elsewhere:
-        row[place] = conditions.get(columns[place].casefold(), np.nan)
-    return row, [columns[place] for place in elsewhere if np.isnan(row[place])]
+class Places(NamedTuple):
+    """Where a model's columns are in one kind of window. A place is an index among the columns."""
+
+    indices: NDArray[np.intp]
+    """For each place, its index among the window's values."""
+    elsewhere: list[int]
+    """Those that are not among the values: cutting conditions, if the window has them at all."""
+    by_channel: dict[str, list[int]]
+    rises: list[int]
+    steady_only: list[int]
+    """Features that mean nothing across an entry or an exit."""
+    carries_rises: bool
+    """The model reads rise columns, and this kind of window has them."""
 
 
 @lru_cache(maxsize=4096)
-def _places(packed: str, columns: tuple[str, ...]) -> tuple[NDArray[np.intp], list[int]]:
-    """Where each column is among a window's values, and which ones are not there."""
-    known = {name.casefold(): index for index, name in enumerate(column_names(packed))}
-    indices = np.array([known.get(name.casefold(), 0) for name in columns], np.intp)
-    return indices, [place for place, name in enumerate(columns) if name.casefold() not in known]
+def places(packed: str, columns: tuple[str, ...]) -> Places:
+    """Letter case never tells columns apart, so a table's `F_RMS` is a live window's `F_rms`."""
+    names, channels = column_names(packed), channel_names(packed)
+    known = {name.casefold(): index for index, name in enumerate(names)}
+    here = [place for place, name in enumerate(columns) if name.casefold() in known]
+    rises = [place for place, name in enumerate(columns) if is_rise(name)]
+    by_channel: dict[str, list[int]] = {}
+    for place in sorted({*here, *rises}):
+        if channel := channel_of(columns[place], channels):
+            by_channel.setdefault(channel, []).append(place)
+    return Places(
+        np.array([known.get(name.casefold(), 0) for name in columns], np.intp),
+        sorted(set(range(len(columns))).difference(here)),
+        by_channel,
+        rises,
+        [place for place in here if place not in rises],
+        bool(rises) and any(map(is_rise, names)),
+    )
 
 
-class FirstCuts(Struct):
-    """All features are kept, so that a model which arrives in mid-life has its baseline too."""
-
-    steady_rows: int = 0
-    windows: list[Window] = []
-    """Once there are enough, they are folded into one."""
-
-    @property
-    def complete(self) -> bool:
-        return self.steady_rows >= BASELINE_ROWS
-
-    def take(self, window: Window) -> None:
-        self.steady_rows += 1
-        if self.steady_rows <= BASELINE_ROWS:
-            self.windows.append(window)
-        if self.steady_rows == BASELINE_ROWS:
-            names = tuple(window.conditions)
-            conditions = dict(zip(names, self.mean(names).tolist(), strict=True))
-            data = self.mean(column_names(window.columns)).tobytes()
-            self.windows = [replace(window, data=data, conditions=conditions)]
-
-    def mean(self, columns: tuple[str, ...]) -> Floats:
-        return first_cuts_mean([pick(window, columns)[0] for window in self.windows])
+def pick(window: Window, columns: tuple[str, ...], where: Places | None = None) -> Floats:
+    """The window's value for each column; NaN for one that it lacks."""
+    where = where or places(window.columns, columns)
+    row = window.values[where.indices] if window.data else np.empty(len(columns), np.float32)
+    if not window.steady:
+        row[where.steady_only] = np.nan
+    if where.elsewhere or not window.steady:
+        conditions = {name.casefold(): value for name, value in window.conditions.items()}
+        for place in where.elsewhere if window.steady else where.elsewhere + where.steady_only:
+            row[place] = conditions.get(columns[place].casefold(), np.nan)
+    return row

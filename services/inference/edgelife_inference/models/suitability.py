@@ -1,29 +1,32 @@
 """Whether a model may speak: for this tool at all, and of this window."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from edgelife.bundle import Manifest
-from edgelife.columns import belongs_to
 from edgelife.inputs import PassInputs, RowInputs
 from edgelife.messages import Fault, Window
 from edgelife.plant import Machine, Tool
-from edgelife_inference.models.rows import FirstCuts
+from edgelife_inference.models.first_cuts import FirstCuts
 
 _OVERRIDE = "feed_override_pct"
 _ALIKE = 0.05
 """Rates, windows and overrides this close are the same; a driver turns 50 kHz into 51.2."""
 _DOUBTFUL = 1.5
+_LEAST_LEFT = 1 / 3
+"""The share of its signal columns without which a model does not speak."""
 
 
-class Verdict(NamedTuple):
+class Caution(NamedTuple):
+    """Why a forecast is doubtful, how much to widen it, and whether to do without it."""
+
     caveat: str = ""
     doubt: float = 1.0
     withheld: bool = False
 
 
-SOUND = Verdict()
+SOUND = Caution()
 
 
 def misfit(manifest: Manifest, machine: Machine, tool: Tool) -> str:
@@ -45,40 +48,59 @@ def misfit(manifest: Manifest, machine: Machine, tool: Tool) -> str:
     return ""
 
 
-def judge_sensors(faults: Mapping[str, Fault], inputs: RowInputs | PassInputs) -> Verdict:
-    verdict = SOUND
-    for channel, fault in faults.items():
-        if isinstance(inputs, PassInputs):
-            used = channel in inputs.channels
-        else:
-            used = any(belongs_to(column, channel) for column in inputs.columns)
-        if used and fault != "clipped":
-            return Verdict(f"{channel} is {fault.replace('_', '-')}", withheld=True)
-        if used:
-            verdict = Verdict(f"{channel} is clipping", _DOUBTFUL)
-    return verdict
+def judge_channels(
+    faults: Mapping[str, Fault], by_channel: Mapping[str, list[int]]
+) -> tuple[Caution, list[int]]:
+    """What the faults cost a model whose columns are `by_channel`, and which columns they take."""
+    failed = [name for name in by_channel if faults.get(name, "clipped") != "clipped"]
+    lost = [place for name in failed for place in by_channel[name]]
+    clipping = _clipping(faults, by_channel)
+    if not lost:
+        return clipping, []
+    left = 1 - len(lost) / sum(map(len, by_channel.values()))
+    caveat = ", ".join(_fault_in_words(name, faults[name]) for name in failed)
+    if left < _LEAST_LEFT:
+        return Caution(caveat, withheld=True), lost
+    return worse(Caution(caveat, _DOUBTFUL / left), clipping), lost
 
 
-def judge_feed(window: Window, first_cuts: FirstCuts, inputs: RowInputs) -> Verdict:
+def judge_waveforms(faults: Mapping[str, Fault], inputs: PassInputs) -> Caution:
+    """A network of waveforms mixes its channels from the first layer on, and needs them all."""
+    for name in inputs.channels:
+        if faults.get(name, "clipped") != "clipped":
+            return Caution(_fault_in_words(name, faults[name]), withheld=True)
+    return _clipping(faults, inputs.channels)
+
+
+def judge_feed(window: Window, first_cuts: FirstCuts, inputs: RowInputs) -> Caution:
     """An override moves the forces as wear does, and a model that is not told cannot know."""
     override = window.conditions.get(_OVERRIDE, 100.0)
     if _alike(override, 100.0) or _OVERRIDE in inputs.columns:
         return SOUND
-    unchanged = _alike(override, first_cuts.windows[0].conditions.get(_OVERRIDE, 100.0))
-    return Verdict(f"the feed override is at {override:.0f}%", _DOUBTFUL, withheld=not unchanged)
+    unchanged = _alike(override, first_cuts.condition(_OVERRIDE, 100.0) or override)
+    return Caution(f"the feed override is at {override:.0f}%", _DOUBTFUL, withheld=not unchanged)
 
 
-def judge_drift(excess_sd: float) -> Verdict:
+def judge_drift(excess_sd: float) -> Caution:
     """A worn edge runs a little past what training saw; far past it, something else changed."""
     if excess_sd <= 1:
         return SOUND
     if excess_sd <= 10:
-        return Verdict("the signals are outside what the model was trained on", min(excess_sd, 3))
-    return Verdict("the signals are far from what the model was trained on", withheld=True)
+        return Caution("the signals are outside what the model was trained on", min(excess_sd, 3))
+    return Caution("the signals are far from what the model was trained on", withheld=True)
 
 
-def worse(first: Verdict, second: Verdict) -> Verdict:
+def worse(first: Caution, second: Caution) -> Caution:
     return first if (first.withheld, first.doubt) >= (second.withheld, second.doubt) else second
+
+
+def _clipping(faults: Mapping[str, Fault], channels: Iterable[str]) -> Caution:
+    clipped = [name for name in channels if faults.get(name) == "clipped"]
+    return Caution(f"{clipped[-1]} is clipping", _DOUBTFUL) if clipped else SOUND
+
+
+def _fault_in_words(channel: str, fault: Fault) -> str:
+    return f"{channel} is {fault.replace('_', '-')}"
 
 
 def _alike(one: float, other: float) -> bool:

@@ -12,7 +12,7 @@ import fsspec
 from edgelife.errors import OutageError, UserError
 
 
-class Vault:
+class WriteOnceFiles:
     """Every method may block, and raises OutageError while the store is away or refuses."""
 
     def __init__(self, location: str) -> None:

@@ -1,0 +1,103 @@
+"""The inference stage's one way into the models: it adds their word to each prediction."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import cast
+
+from msgspec.structs import replace
+
+from edgelife.messages import Prediction, Record
+from edgelife.model_names import model_name
+from edgelife.plant import Machine, Tool
+from edgelife_inference.models import batching
+from edgelife_inference.models.batching import Question
+from edgelife_inference.models.model import Model
+from edgelife_inference.models.serving import Models, Serving, ToolServing
+from edgelife_inference.models.suitability import misfit
+
+__all__ = ["Forecaster", "Models", "Question"]
+
+_MOST_REMEMBERED = 100_000
+
+
+class Forecaster:
+    """Keeps nothing that decides anything: a machine's state is all in its `Serving`."""
+
+    def __init__(self, models: Models) -> None:
+        self._models = models
+        self._misfits: dict[tuple[str, str, float | None], str] = {}
+
+    def take(
+        self, serving: Serving, prediction: Prediction, machine: Machine, settings: Tool
+    ) -> Prediction | Question:
+        """The finished prediction, or a question that `answer` turns into one."""
+        edge = prediction.edge
+        tool = serving.tools.get(edge.tool) or serving.tools.setdefault(edge.tool, ToolServing())
+        if tool.edge != edge.id:
+            tool.change_edge(prediction, machine.window_s)
+        name = model_name(prediction.machine, edge.tool, settings)
+        wanted, unfit = serving.labels.setdefault(name, ""), ""
+        if wanted or tool.speaker:
+            unfit = self._reseat(tool, name, wanted, prediction.machine, machine, settings)
+        evidence = tool.show(prediction.observed, self._models)
+        if tool.speaker is None and not unfit:
+            return prediction
+
+        newest, refusal = tool.successor or tool.speaker, ""
+        if newest and not unfit and newest.label == wanted:
+            unfit = newest.lacking
+        if unfit and tool.refused != wanted:
+            tool.refused, refusal = wanted, f"{wanted}: {unfit}"
+        label, caution, prior = tool.speaker.label if tool.speaker else "", evidence.caution, None
+        model = self._models.get(label)
+        if model and tool.introduced != label:
+            tool.introduced, prior = label, model.manifest.prior
+        prediction = replace(
+            prediction,
+            model=label,
+            caveat=caution.caveat or (model.manifest.note if model else ""),
+            prior=prior,
+            refusal=refusal,
+            withheld=caution.withheld,
+        )
+        return Question(prediction, model, evidence) if model and evidence.recent else prediction
+
+    def answer(self, outputs: Sequence[Record | Question]) -> list[Record]:
+        """Runs each model once for all its questions, whichever machines they came from."""
+        answered = list(outputs)
+        waiting: defaultdict[Model, dict[int, Question]] = defaultdict(dict)
+        for place, output in enumerate(outputs):
+            if type(output) is Question:
+                waiting[output.model][place] = output
+        for model, asked in waiting.items():
+            predictions = batching.answer(model, list(asked.values()))
+            for place, prediction in zip(asked, predictions, strict=True):
+                answered[place] = prediction
+        return cast(list[Record], answered)
+
+    def _reseat(
+        self, tool: ToolServing, name: str, wanted: str, id_: str, machine: Machine, settings: Tool
+    ) -> str:
+        """Follows the log and the tool's settings. Returns the reason if `wanted` does not fit."""
+        unfit = self._misfit(wanted, id_, machine, settings)
+        if tool.successor and (unfit or tool.successor.label != wanted):
+            tool.successor = None
+        if speaker := tool.speaker:
+            if speaker.label == wanted and not unfit:
+                return ""
+            renamed = not speaker.label.startswith(f"{name}/")
+            if renamed or self._misfit(speaker.label, id_, machine, settings):
+                tool.speaker, tool.successor = None, None
+        if not unfit and not tool.successor and self._models.get(wanted):
+            tool.seat(wanted, self._models)
+        return unfit
+
+    def _misfit(self, label: str, id_: str, machine: Machine, settings: Tool) -> str:
+        key = label, id_, settings.limit_um
+        if (reason := self._misfits.get(key)) is not None:
+            return reason
+        if not (model := self._models.get(label)):
+            return ""
+        if len(self._misfits) >= _MOST_REMEMBERED:
+            self._misfits.clear()
+        return self._misfits.setdefault(key, misfit(model.manifest, machine, settings))
