@@ -1,7 +1,8 @@
 """Every record that passes down the chain, in the order in which they arise.
 
 Records travel as arrays of their fields. Add a field only at the end and with a default; any
-other change needs a new `wire.VERSION`.
+other change needs an upgrade in `edgelife.upgrading`. A record's tag is spelled out, so that
+renaming its class changes nothing on the wire.
 """
 
 from edgelife.messages.commands import (
@@ -12,13 +13,17 @@ from edgelife.messages.commands import (
     ChangeReason,
     Command,
     EdgeCommand,
+    EditTool,
     GiveReason,
     Inspection,
     LifeCounter,
     MarkFalse,
+    Mount,
+    NameJob,
     NewEdge,
     Origin,
     Relearn,
+    SetupCommand,
     Shelve,
     Undo,
     Unshelve,
@@ -29,6 +34,7 @@ from edgelife.messages.estimates import (
     AlarmAction,
     AlarmKind,
     AlarmState,
+    Condition,
     Estimate,
     Event,
     Interval,
@@ -37,10 +43,11 @@ from edgelife.messages.estimates import (
     Receipt,
     Status,
 )
-from edgelife.messages.predictions import Edge, Forecast, Outcome, Prediction, Reading, Story
+from edgelife.messages.predictions import Edge, Forecast, Outcome, Prediction, Reading, Stint, Story
 from edgelife.messages.record import SECOND_NS, DeadLetter, Lost, Record, Tick, next_seq
 from edgelife.messages.signals import Block, Context, Gap, Watermark
 from edgelife.messages.signatures import Finding, LoadTrend, PartLoad
+from edgelife.messages.tools import JobLife, Listing, Mounting, ToolSettings
 from edgelife.messages.windows import Fault, Pass, PassShape, Window
 
 __all__ = [
@@ -56,10 +63,12 @@ __all__ = [
     "Block",
     "ChangeReason",
     "Command",
+    "Condition",
     "Context",
     "DeadLetter",
     "Edge",
     "EdgeCommand",
+    "EditTool",
     "Estimate",
     "Event",
     "Fault",
@@ -69,11 +78,16 @@ __all__ = [
     "GiveReason",
     "Inspection",
     "Interval",
+    "JobLife",
     "LifeCounter",
+    "Listing",
     "LoadTrend",
     "Lost",
     "MarkFalse",
     "Method",
+    "Mount",
+    "Mounting",
+    "NameJob",
     "NewEdge",
     "NoticeKind",
     "Origin",
@@ -86,10 +100,13 @@ __all__ = [
     "Receipt",
     "Record",
     "Relearn",
+    "SetupCommand",
     "Shelve",
     "Status",
+    "Stint",
     "Story",
     "Tick",
+    "ToolSettings",
     "Undo",
     "Unshelve",
     "Watermark",

@@ -16,6 +16,8 @@ Origin = Literal["person", "control", "signals"]
 class Command(Record, frozen=True):
     """`id` is the sender's choice: sent twice under one id, a command counts once.
 
+    Another command under the id of one that was taken is refused.
+
     Only a command that comes from a machine's own source is numbered; others have `seq` 0.
     """
 
@@ -28,7 +30,7 @@ class Command(Record, frozen=True):
         return cls(machine, 0, time.time_ns(), command_id or secrets.token_hex(8), by, **fields)
 
 
-class NewEdge(Command, frozen=True):
+class NewEdge(Command, frozen=True, tag="NewEdge"):
     """A fresh edge went into `tool`. The command's id becomes the edge's."""
 
     tool: Name
@@ -41,7 +43,7 @@ class NewEdge(Command, frozen=True):
     """The edge that the sender saw in use, if any was shown."""
 
 
-class Undo(Command, frozen=True):
+class Undo(Command, frozen=True, tag="Undo"):
     """The last new edge of `tool` was declared by mistake."""
 
     tool: Name
@@ -49,7 +51,7 @@ class Undo(Command, frozen=True):
     """The edge that never went in. If another has followed it, the undo is refused."""
 
 
-class GiveReason(Command, frozen=True):
+class GiveReason(Command, frozen=True, tag="GiveReason"):
     """Says afterwards why an edge came out."""
 
     tool: Name
@@ -57,7 +59,7 @@ class GiveReason(Command, frozen=True):
     reason: ChangeReason
 
 
-class LifeCounter(Command, frozen=True):
+class LifeCounter(Command, frozen=True, tag="LifeCounter"):
     """What the control's own life counter says of the edge in `tool`."""
 
     tool: Name
@@ -66,7 +68,7 @@ class LifeCounter(Command, frozen=True):
     limit: Seconds | None = None
 
 
-class Inspection(Command, frozen=True):
+class Inspection(Command, frozen=True, tag="Inspection"):
     """Flank wear, as measured on each flute."""
 
     tool: Name
@@ -78,44 +80,72 @@ class Inspection(Command, frozen=True):
     removed: bool = False
     """The edge measured is the one that had last been taken out by then."""
     edge: str = ""
-    """The edge that the sender was shown, if any."""
+    """The edge measured, if the sender was shown one. An `at_ns` outside its life is refused."""
     corrects: str = ""
-    """The id of a reading whose place this one takes."""
+    """The id of a reading that this one replaces: on its edge and at its age, unless given."""
 
 
-class Withdraw(Command, frozen=True):
+class Withdraw(Command, frozen=True, tag="Withdraw"):
     """A reading was entered by mistake."""
 
     tool: Name
     reading: str
 
 
-class Relearn(Command, frozen=True):
+class Relearn(Command, frozen=True, tag="Relearn"):
     """The tool's signature in the present job is to be learned again."""
 
     tool: Name
 
 
-class Acknowledge(Command, frozen=True):
+class EditTool(Command, frozen=True, tag="EditTool"):
+    """Adds a tool to the catalogue, or changes the named fields of its `ToolSettings`."""
+
+    tool: Name
+    changes: Annotated[dict[Name, int | float | Name | None], Meta(max_length=32)]
+    """None takes a setting away."""
+    job: Name = ""
+    """Given a job, the changes are to the tool's `JobLife` in it."""
+
+
+class NameJob(Command, frozen=True, tag="NameJob"):
+    """The machine is now set up for `job`. An empty name leaves it to the program again."""
+
+    job: Name
+    program: Name = ""
+    """Given a program, this says only that the program belongs to `job`, whenever it runs."""
+
+
+class Mount(Command, frozen=True, tag="Mount"):
+    """`station` holds `tool` in `job`. The tool that it held is parked, and keeps its age."""
+
+    station: Name
+    tool: Name
+    """Such as "drill-8", which is then known as "T4/drill-8". Empty for the station's own."""
+    job: Name = ""
+    """Empty for every job that has no tool of its own in that station."""
+
+
+class Acknowledge(Command, frozen=True, tag="Acknowledge"):
     alarm: Annotated[str, Meta(max_length=300)]
 
 
-class Shelve(Command, frozen=True):
+class Shelve(Command, frozen=True, tag="Shelve"):
     alarm: Annotated[str, Meta(max_length=300)]
     for_s: Seconds
 
 
-class Unshelve(Command, frozen=True):
+class Unshelve(Command, frozen=True, tag="Unshelve"):
     alarm: Annotated[str, Meta(max_length=300)]
 
 
-class MarkFalse(Command, frozen=True):
+class MarkFalse(Command, frozen=True, tag="MarkFalse"):
     """Someone has looked, and the alarm was wrong. It ends, and is recorded as false."""
 
     alarm: Annotated[str, Meta(max_length=300)]
 
 
-class Activate(Command, frozen=True):
+class Activate(Command, frozen=True, tag="Activate"):
     """The inference host has checked `version` of a model; it failed if there is a `refusal`."""
 
     model: Name
@@ -124,5 +154,6 @@ class Activate(Command, frozen=True):
 
 
 EdgeCommand = NewEdge | Undo | GiveReason | LifeCounter | Inspection | Withdraw
+SetupCommand = EditTool | NameJob | Mount
 AlarmCommand = Acknowledge | Shelve | Unshelve | MarkFalse
-AnyCommand = EdgeCommand | AlarmCommand | Relearn | Activate
+AnyCommand = EdgeCommand | SetupCommand | AlarmCommand | Relearn | Activate

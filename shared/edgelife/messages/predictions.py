@@ -4,6 +4,7 @@ from edgelife.messages.commands import AnyCommand, ChangeReason, Origin
 from edgelife.messages.record import Count, Finite, Name, Record, Seconds, Value
 from edgelife.messages.signals import Gap
 from edgelife.messages.signatures import Finding, LoadTrend, PartLoad
+from edgelife.messages.tools import Listing, ToolSettings
 from edgelife.messages.windows import Pass, Window
 from edgelife.prior import Prior
 
@@ -32,6 +33,8 @@ class Edge(Value, frozen=True):
     """How much of its age was assumed and not seen."""
     maybe_two: bool = False
     """The signals suggest a change within it that no one has confirmed or denied."""
+    by: Name = ""
+    """Who first said that it went in."""
 
 
 class Reading(Value, frozen=True):
@@ -42,6 +45,16 @@ class Reading(Value, frozen=True):
     age_s: Seconds
     flutes_um: tuple[float, ...]
     by: Name
+
+
+class Stint(Value, frozen=True):
+    """All of an edge's work in one job."""
+
+    job: Name
+    cut_s: Seconds
+    parts: Seconds
+    used: Seconds | None = None
+    """The share of the tool's count in that job that this was; None if it has no count there."""
 
 
 class Story(Value, frozen=True):
@@ -56,6 +69,24 @@ class Story(Value, frozen=True):
     load: LoadTrend | None = None
     learning: bool = False
     """The tool has no signature in this job yet."""
+    settings: ToolSettings = ToolSettings()
+    """Those in force. The count is that of `job`, or the control's if the plant has none."""
+    age_s: Seconds = 0.0
+    """When this was told."""
+    counted_s: Seconds = 0.0
+    """The age at which the last of `edge.parts` was finished."""
+    other_jobs: tuple[Stint, ...] = ()
+    """The rest of its age and parts belong to `job`."""
+    counter_used: Seconds = 0.0
+    """The share of the control's limit that its life counter has reached, if that is the count."""
+    idle_parts: Count = 0
+    """How many parts in a row the tool has been in use for without being seen to cut."""
+    parked: bool = False
+    """Its station holds another tool for now."""
+    forgotten: bool = False
+    """The tool is no longer followed, so this is the last that is told of its edge."""
+    from_version_1: bool = False
+    """Made from a record of release 0.1.0: it has no settings, and at most the newest reading."""
 
 
 class Forecast(Value, frozen=True):
@@ -68,7 +99,7 @@ class Forecast(Value, frozen=True):
     wear_sd_um: Finite | None = None
 
 
-class Prediction(Record, frozen=True):
+class Prediction(Record, frozen=True, tag="Prediction"):
     """A window, pass or gap, stamped with its edge, and the model's word on it if there is one."""
 
     observed: Window | Pass | Gap
@@ -93,13 +124,17 @@ class Prediction(Record, frozen=True):
     finding: Finding | None = None
     part_load: PartLoad | None = None
     """The tool has just finished its share of a part."""
+    job: Name = ""
+    """The machine's."""
+    listings: tuple[Listing, ...] = ()
+    """Of every tool whose entry in the catalogue is new or changed, as after a restart."""
 
     @property
     def age_s(self) -> float:
         return self.odometer_s - self.edge.start_s
 
 
-class Outcome(Record, frozen=True):
+class Outcome(Record, frozen=True, tag="Outcome"):
     """A command, and what it did. With a `refusal`, it did nothing."""
 
     command: AnyCommand
@@ -108,3 +143,14 @@ class Outcome(Record, frozen=True):
     odometer_s: Seconds = 0.0
     """The tool's cutting time now, or for an inspection, when the edge was in that state."""
     refusal: str = ""
+    stories: tuple[Story, ...] = ()
+    """Of every edge whose story it changed. A tool's edge in use comes after its others."""
+    listings: tuple[Listing, ...] = ()
+    job: Name = ""
+    """The machine's, after the command."""
+    tool: Name = ""
+    """The full name of the tool that the command named."""
+    note: str = ""
+    """For the sender, if it was taken otherwise than they may expect."""
+    repeat: bool = False
+    """It was taken before under this id, or someone else had said the same, and counts once."""

@@ -39,15 +39,15 @@ def next_seq(previous: int, cause: int) -> int:
     return previous + 1 if previous >= cause else cause
 
 
-class Tick(Record, frozen=True):
+class Tick(Record, frozen=True, tag="Tick"):
     """Time passing, as an entry in the log, so that timers fire alike in every replay."""
 
 
-class Lost(Record, frozen=True):
+class Lost(Record, frozen=True, tag="Lost"):
     """From a host to its stage: records before `time_ns` were deleted before they were read."""
 
 
-class DeadLetter(Record, frozen=True):
+class DeadLetter(Record, frozen=True, tag="DeadLetter"):
     """A record that `stage` could not use, exactly as it arrived on `topic`."""
 
     stage: str

@@ -15,7 +15,7 @@ BLOCK_BYTES = 1_000_000
 """Sources keep a block's samples under this size, so that it fits a Kafka message."""
 
 
-class Block(Record, frozen=True):
+class Block(Record, frozen=True, tag="Block"):
     """Consecutive samples of the channels that share one clock (a task).
 
     `time_ns` is the time of the first sample. `first` counts the task's samples since its
@@ -45,7 +45,7 @@ class Block(Record, frozen=True):
         return self.time_ns + round(count * 1e9 / self.rate_hz)
 
 
-class Context(Record, frozen=True):
+class Context(Record, frozen=True, tag="Context"):
     """All that the control reports, from `time_ns` on. None means that it does not say."""
 
     tool: Name | None = None
@@ -63,7 +63,7 @@ class Context(Record, frozen=True):
     """The recording that follows has no air at its start, so its first level is not idle."""
 
 
-class Gap(Record, frozen=True):
+class Gap(Record, frozen=True, tag="Gap"):
     """From `start_ns` to `time_ns`, samples were lost.
 
     On `signals` it concerns one task, or all of them if `task` is empty. On `windows` it says
@@ -77,7 +77,7 @@ class Gap(Record, frozen=True):
     cut_s: Seconds = 0.0
 
 
-class Watermark(Record, frozen=True):
+class Watermark(Record, frozen=True, tag="Watermark"):
     """Whatever has not arrived from before `time_ns` is late, and is not waited for."""
 
     final: bool = False

@@ -12,7 +12,7 @@ from edgelife.messages.record import Count, Finite, Name, Record, Seconds, Value
 Fault = Literal["missing", "dead", "non_finite", "absurd", "clipped"]
 
 
-class Window(Record, frozen=True):
+class Window(Record, frozen=True, tag="Window"):
     """The features of one window, from `start_ns` to `time_ns`, in cut or in air."""
 
     start_ns: Count
@@ -57,7 +57,7 @@ class PassShape(Value, frozen=True):
     """Shorten by RMS, which keeps tooth passing, and not by decimation."""
 
 
-class Pass(Record, frozen=True):
+class Pass(Record, frozen=True, tag="Pass"):
     """The steady part of one cut, at a fixed length. It follows its windows and adds no age."""
 
     start_ns: Count

@@ -28,6 +28,7 @@ from edgelife.tooling.ids import sister_of, station_key, station_of, tool_id
 
 MAX_MACHINES = 5000
 MAX_TOOLS = 256
+MAX_JOBS = 1000
 UNKNOWN_TOOL = "unknown"
 _MOST_LOAD_RISE = 10
 
@@ -36,14 +37,26 @@ CHANGE_SOON_SHARE = 0.15
 CHANGE_NOW_SHARE = 0.04
 
 
-class Tool(Section):
+class FixedCount(Section):
+    life_s: DurationS | None = Field(None, alias="life")
+    """Today's fixed count, as cutting time..."""
+    life_parts: int | None = Field(None, gt=0, le=10**9)
+    """...or as parts."""
+
+
+class Tool(FixedCount):
     type: Label | None = None
     """Tools of one type, on any machine, do the same work and are trained on together."""
     limit_um: WearUm | None = Field(None, alias="limit")
-    life_s: DurationS | None = Field(None, alias="life")
-    """Today's fixed count, as cutting time..."""
-    life_parts: int | None = Field(None, gt=0)
-    """...or as parts."""
+    jobs: dict[Label, FixedCount] = Field({}, max_length=MAX_JOBS)
+    """The count in each job in which it differs."""
+    grade: Label | None = None
+    price: float | None = Field(None, ge=0, le=1e9)
+    """Of one edge, in the plant's currency."""
+    change_time_s: DurationS | None = Field(None, alias="change_time")
+    """How long the machine stands for a change."""
+    overrun_cost: float | None = Field(None, ge=0, le=1e9)
+    """What it costs when an edge is run past its end."""
     load_rise: float = Field(0.4, gt=0)
     """How far the load has risen above an edge's first cuts when it is worn out."""
     teeth: int = Field(1, ge=1, le=1000)
@@ -69,6 +82,13 @@ class Tool(Section):
 _UNLISTED = Tool.model_validate({})
 
 
+class Job(Section):
+    programs: tuple[Label, ...] = Field((), max_length=100)
+    """The control's programs that make it. A program that no job lists is a job of its own."""
+    mounts: dict[Label, Label] = Field({}, max_length=MAX_TOOLS)
+    """By station, the tool that it holds in this job, where that is not the station's own."""
+
+
 class Machine(Section):
     source: SimulatorSource | NiSource | None = Field(None, discriminator="kind")
     control: Control | None = None
@@ -82,6 +102,7 @@ class Machine(Section):
     passes: Passes | None = None
     tools: dict[Label, Tool] = Field({}, max_length=MAX_TOOLS)
     """With one tool listed, and nothing to report a tool, that one is always in use."""
+    jobs: dict[Label, Job] = Field({}, max_length=MAX_JOBS)
     silent_after_s: DurationS = Field(60.0, alias="silent_after")
 
     @model_validator(mode="after")
