@@ -6,7 +6,17 @@ from typing import Self
 from msgspec import Struct, field, structs
 
 from edgelife.errors import BadRecordError
-from edgelife.messages import Block, Context, Gap, NewEdge, Record, Watermark, Window, next_seq
+from edgelife.messages import (
+    Block,
+    Context,
+    Gap,
+    LifeCounter,
+    NewEdge,
+    Record,
+    Watermark,
+    Window,
+    next_seq,
+)
 from edgelife.plant import Machine
 from edgelife_features.framing import Blind, Frame, Framer, Position, Step
 from edgelife_features.intake import Intake
@@ -27,9 +37,14 @@ class MachineState(Struct, array_like=True):
     intake: Intake = field(default_factory=Intake)
     position: Position = field(default_factory=Position)
     learned: Learned = field(default_factory=lambda: Learned.nothing(()))
+    counters: dict[str, LifeCounter] = {}
+    """By tool, until the windows have caught up with them."""
+    paths: dict[str, "MachineState"] = {}
+    """The first path's state holds those of the others."""
 
     def without_samples(self) -> Self:
-        return structs.replace(self, intake=self.intake.without_samples())
+        paths = {name: path.without_samples() for name, path in self.paths.items()}
+        return structs.replace(self, intake=self.intake.without_samples(), paths=paths)
 
 
 class MachineFeatures:

@@ -8,7 +8,8 @@ from edgelife.messages import Record
 from edgelife.plant import Plant
 from edgelife.stage import SnapshotFormat, reject
 from edgelife.topics import SIGNALS, WINDOWS, Topic
-from edgelife_features.machine import MachineFeatures, MachineState
+from edgelife_features.machine import MachineState
+from edgelife_features.paths import Paths
 
 _SNAPSHOT = SnapshotFormat("features", MachineState)
 
@@ -20,7 +21,7 @@ class FeaturesStage:
 
     def __init__(self, plant: Plant) -> None:
         self._plant = plant
-        self._machines: dict[str, MachineFeatures] = {}
+        self._machines: dict[str, Paths] = {}
         # The host may add a machine to the plant after it has restored that machine's state.
         self._restored: dict[str, MachineState] = {}
 
@@ -35,7 +36,7 @@ class FeaturesStage:
 
     def snapshot(self, machine: str) -> bytes | None:
         state = self._state(machine)
-        if state is None or state.input_seq < 0:
+        if state is None or (state.input_seq < 0 and not state.paths):
             return None
         return _SNAPSHOT.encode(state.without_samples())
 
@@ -47,15 +48,17 @@ class FeaturesStage:
 
     def oldest_needed(self, machine: str) -> int | None:
         state = self._state(machine)
-        return state.intake.oldest_held_seq if state else None
+        paths = [state, *state.paths.values()] if state else []
+        held = (path.intake.oldest_held_seq for path in paths)
+        return min((seq for seq in held if seq is not None), default=None)
 
     def _state(self, name: str) -> MachineState | None:
         return self._machines[name].state if name in self._machines else self._restored.get(name)
 
-    def _machine(self, name: str) -> MachineFeatures:
+    def _machine(self, name: str) -> Paths:
         if name not in self._machines:
             if name not in self._plant.machines:
                 raise BadRecordError(f"the plant file has no machine {name!r}")
             state = self._restored.pop(name, None) or MachineState()
-            self._machines[name] = MachineFeatures(name, self._plant.machines[name], state)
+            self._machines[name] = Paths(name, self._plant.machines[name], state)
         return self._machines[name]

@@ -29,6 +29,8 @@ class Block(Record, frozen=True, tag="Block"):
     channels: Annotated[tuple[Name, ...], Meta(min_length=1, max_length=MAX_CHANNELS)]
     data: memoryview
     """Little-endian float32, one channel after another: `samples.data.cast("B")`."""
+    path: Name = ""
+    """As in `Context`."""
 
     def __post_init__(self) -> None:
         if not self.data.nbytes or self.data.nbytes % (4 * len(self.channels)):
@@ -61,6 +63,13 @@ class Context(Record, frozen=True, tag="Context"):
     """Any of `speed_rpm`, `feed_mm_min` and `feed_override_pct`, or a recording's own."""
     starts_in_cut: bool = False
     """The recording that follows has no air at its start, so its first level is not idle."""
+    block: Name | None = None
+    """The program's sequence or line number."""
+    path: Name = ""
+    """Empty for the first path, and "2" for a second turret that runs a program of its own.
+
+    Every path has the machine's `program` and `parts`. Its tools carry its name, as in "4@2".
+    """
 
 
 class Gap(Record, frozen=True, tag="Gap"):

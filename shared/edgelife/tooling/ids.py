@@ -1,8 +1,12 @@
-"""How a tool is named: "T4" is a station, and "T4/A7" one of the sister tools that share it."""
+"""How a tool is named: "T4" is a station, and "T4/A7" one of the sister tools that share it.
+
+"T4@2" is station 4 of a machine's second path. The first path's stations have no mark.
+"""
 
 import re
 
 _SISTER_MARK = "/"
+_PATH_MARK = "@"
 
 
 def tool_id(station: str, sister: str = "") -> str:
@@ -18,6 +22,16 @@ def sister_of(tool: str) -> str:
     return tool.partition(_SISTER_MARK)[2]
 
 
+def on_path(tool: str, path: str) -> str:
+    return tool_id(f"{station_of(tool)}{_PATH_MARK}{path}", sister_of(tool)) if path else tool
+
+
+def path_of(tool: str) -> str:
+    """Empty for the first path."""
+    marked = re.search(rf"{_PATH_MARK}(\d+)$", station_of(tool))
+    return marked[1] if marked else ""
+
+
 def station_key(station: str) -> str:
     """The same for every spelling of one station, such as "T4", "t04" and "4"."""
-    return re.sub(r"^t?0*(?=\d+$)", "", station.strip().casefold())
+    return re.sub(rf"^t?0*(?=\d+({_PATH_MARK}\d+)?$)", "", station.strip().casefold())
