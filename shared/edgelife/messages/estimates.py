@@ -74,7 +74,7 @@ class Estimate(Record, frozen=True, tag="Estimate"):
     used: Finite | None = None
     """The share of its life that is gone, from 0 to 1."""
     job: str = ""
-    type: str = ""
+    tool_type: str = ""
     limit_um: Finite | None = None
     learning: bool = False
     parked: bool = False
