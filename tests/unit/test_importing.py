@@ -118,6 +118,23 @@ def test_an_honest_column_is_kept(imported, column):
     assert imported(three_lives(column)).about.columns == ("force", "x")
 
 
+def test_readings_that_move_in_steps_all_count_as_measured(imported):
+    rows = "".join(f"a,{row % 7},{30 + 15 * (row // 12)}\n" for row in range(60))
+    (life,) = imported(f"edge,force,vb (um)\n{rows}", wear="vb").lives
+    assert life.measured.all()
+
+
+def test_a_condition_that_is_text_or_names_a_thing_is_kept_with_each_life(imported):
+    sheet = "edge,Machine,stock\na,7,Steel\na,7,Steel\nb,12,\nb,12,steel\nc,7,\n"
+    dataset = imported(sheet, conditions=["machine", "stock"])
+    assert dataset.about.columns == ()
+    assert [life.context for life in dataset.lives] == [
+        {"machine": "7", "stock": "Steel"},
+        {"machine": "12", "stock": "Steel"},
+        {"machine": "7"},
+    ]
+
+
 def test_wear_that_its_author_interpolated_does_not_pass_for_measured(imported):
     curve = np.interp(np.arange(41), [0, 13, 30, 40], [0, 61, 102, 250]).round(3)
     rows = "".join(f"A,{row % 3},{wear}\n" for row, wear in enumerate(curve))

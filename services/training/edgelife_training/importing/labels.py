@@ -3,6 +3,7 @@
 import logging
 import re
 import unicodedata
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,8 @@ Rows = NDArray[np.int64]
 
 WEAR_NAME = re.compile(r"(?i)wear|^vb")
 """A column named so is probably a label, whatever it was taken for."""
+NAMED_CONDITIONS = ("machine", "job", "material", "grade")
+"""These name a thing, even where the name is a number."""
 
 _STRAIGHT_UM = 0.005
 """Far finer than a microscope, yet coarser than the rounding of an interpolated column."""
@@ -109,6 +112,23 @@ def read_failures(
     return ends
 
 
+def read_contexts(
+    table: Table, columns: Iterable[str], lives: dict[str, Rows]
+) -> dict[str, dict[str, str]]:
+    """Each life's conditions that are text, as it began. `steel` is the `Steel` of a row above."""
+    contexts: dict[str, dict[str, str]] = {life: {} for life in lives}
+    for column in columns:
+        spellings: dict[str, str] = {}
+        cells = [spellings.setdefault(cell.casefold(), cell) for cell in table.texts(column)]
+        for life, rows in lives.items():
+            values = list(dict.fromkeys(cells[row] for row in rows if cells[row]))
+            if values:
+                contexts[life][column.casefold()] = values[0]
+            if len(values) > 1:
+                log.warning('life %s: "%s" changes, and is taken as %s', life, column, values[0])
+    return contexts
+
+
 def read_other_numbers(table: Table, taken: set[str]) -> dict[str, Floats]:
     others = [name for name in table.columns if name not in taken]
     columns = {name: table.numbers(name) for name in others if table.holds_numbers(name)}
@@ -138,7 +158,9 @@ def which_were_measured(wear_um: Floats) -> NDArray[np.bool_]:
     An interpolated value knows the next measurement, so it must never pass for an inspection.
     """
     straight = np.abs(np.diff(wear_um, 2)) < _STRAIGHT_UM
-    if len(straight) < 10 or straight.mean() < 2 / 3:
+    # Readings from a coarse scale are straight too, but level between their steps.
+    sloping = straight & (np.abs(np.diff(wear_um)[1:]) > _STRAIGHT_UM)
+    if len(straight) < 10 or straight.mean() < 2 / 3 or sloping.mean() < 1 / 5:
         return ~np.isnan(wear_um)
     corners = ~np.pad(straight, 1) & ~np.isnan(wear_um)
     # Where readings are whole micrometres, the other corners are steps or the ends of the table.

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -33,7 +34,11 @@ def import_recordings(
     track: Track = iter,
 ) -> Dataset:
     """Without a `machine`, all channels are used, and passes are kept. Raises UserError."""
-    cuts = _read_index(read_table(index), rate_hz, ignore)
+    table = read_table(index)
+    ignored = set(map(table.require, ignore))
+    texts = [n for n in map(table.find, labels.NAMED_CONDITIONS) if n and n not in ignored]
+    contexts = labels.read_contexts(table, texts, labels.rows_by_life(table, "life"))
+    cuts = _read_index(table, rate_hz, [*ignore, *texts])
     names = _signals(cuts[0].open())
     if machine is None:
         machine = Machine.model_validate({}).model_copy(
@@ -43,7 +48,8 @@ def import_recordings(
         "channels": machine.channels or dict.fromkeys(names, Channel.model_validate({})),
         "window_s": window_s or machine.window_s,
     }
-    return measure_cuts(cuts, machine.model_copy(update=changes), track)
+    dataset = measure_cuts(cuts, machine.model_copy(update=changes), track)
+    return dataset.with_lives(replace(life, context=contexts[life.name]) for life in dataset.lives)
 
 
 def _signals(recording: Recording) -> tuple[str, ...]:

@@ -42,9 +42,16 @@ def import_table(
         wear_um = labels.read_wear_um(table, wear, wear_unit, ", or give --wear-unit")
     ends = labels.read_failures(table, failed, lives, has_wear=bool(wear))
 
-    others = {table.require(name) for name in (life, wear, age, failed, *ignore) if name}
+    settings = list(map(table.require, conditions))
+    texts = [
+        name
+        for name in settings
+        if name.casefold() in labels.NAMED_CONDITIONS or not table.holds_numbers(name)
+    ]
+    contexts = labels.read_contexts(table, texts, lives)
+    others = {table.require(name) for name in (life, wear, age, failed, *ignore, *texts) if name}
     inputs = labels.read_other_numbers(table, others)
-    if not 0 < len(inputs) <= MAX_COLUMNS:
+    if not (inputs or texts) or len(inputs) > MAX_COLUMNS:
         raise UserError(
             f"{table.path} has {len(inputs)} columns of numbers to take as inputs; "
             f"it needs from 1 to {MAX_COLUMNS}"
@@ -54,7 +61,7 @@ def import_table(
         refuse_hindsight(table, name, column, age_s, lives.values(), cure)
         if labels.WEAR_NAME.search(name):
             log.warning('"%s" is now an input; if it is measured wear, %s', name, cure)
-    values = np.stack(list(inputs.values()), axis=1, dtype=np.float32)
+    values = np.array(list(inputs.values()), np.float32).reshape(len(inputs), len(table)).T
 
     def as_life(name: str, rows: Rows) -> Life:
         if len(after := rows[ends.get(name, len(rows)) :]):
@@ -62,9 +69,9 @@ def import_table(
             rows = rows[: -len(after)]
         filled_um = labels.interpolate_wear(age_s[rows], wear_um[rows])
         measured = labels.which_were_measured(wear_um[rows])
-        return Life(name, age_s[rows], values[rows], filled_um, measured, failed=name in ends)
+        arrays = age_s[rows], values[rows], filled_um, measured
+        return Life(name, *arrays, failed=name in ends, context=contexts[name])
 
-    settings = set(map(table.require, conditions))
     about = Description(
         columns=tuple(inputs), conditions=tuple(name for name in inputs if name in settings)
     )
