@@ -15,7 +15,7 @@ from edgelife.dataset import Dataset, Description, Life
 from edgelife.messages import Pass, Window
 from edgelife.plant import Machine, load_plant
 from edgelife_daq.simulator import moves, simulate
-from edgelife_daq.simulator.machining import settings_of
+from edgelife_daq.simulator.settings import settings_of
 from edgelife_features.recording import cut_recording
 from edgelife_training.models import train_model
 from edgelife_training.settings import Settings

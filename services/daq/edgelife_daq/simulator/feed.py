@@ -3,14 +3,21 @@
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
-from edgelife.messages import SECOND_NS, Block, ChangeReason, Context, NewEdge, Record, Watermark
+from edgelife.messages import SECOND_NS, Block, Record, Watermark
 from edgelife.plant import Machine
-from edgelife_daq.simulator.machining import Move, moves, random_stream, settings_of
-from edgelife_daq.simulator.sensors import DEFAULT_CHANNELS, PROCESSES, Process, Task, tasks_for
+from edgelife_daq.simulator.control import SimulatedControl
+from edgelife_daq.simulator.mechanics import Mechanics
+from edgelife_daq.simulator.plan import moves
+from edgelife_daq.simulator.sensors import Samples, Task, tasks_for
+from edgelife_daq.simulator.settings import random_stream, settings_of
+
+_MOVES_AT_ONCE = 256
+_SAMPLES_AT_ONCE = 8192
 
 
 def simulator_feed(machine_id: str, machine: Machine, stop: threading.Event) -> Iterator[Record]:
@@ -36,68 +43,69 @@ def simulator_feed(machine_id: str, machine: Machine, stop: threading.Event) -> 
 def simulate(machine_id: str, machine: Machine, start_ns: int) -> Iterator[Record]:
     """The records in time order, which depend on nothing but the arguments.
 
-    They end, with a watermark, only if the source has a `duration`. `true_wear_um` and `moves`
-    give the truth behind them.
+    They end, with a watermark, only if the source has `parts` or a `duration`. `truth_of`,
+    `true_wear_um` and `moves` give the truth behind them.
     """
     source = settings_of(machine)
-    process = PROCESSES[source.process]
-    tasks = tasks_for(machine.channels or DEFAULT_CHANNELS, process)
-    rng = random_stream(machine_id, source, purpose="sensors")
+    tasks = tasks_for(machine.channels, source, random_stream(machine_id, source, "sensors"))
+    samplers = [_Sampler(machine_id, task, start_ns) for task in tasks]
+    control = SimulatedControl(machine_id, source, start_ns)
     step_ns = int(min(source.block_s, *(task.longest_block_s for task in tasks)) * SECOND_NS)
     end_ns = start_ns + round(source.duration_s * SECOND_NS) if source.duration_s else 2**62
 
-    for move in moves(machine_id, machine, start_ns):
-        if move.start_ns >= end_ns:
-            break
-        yield from _announcements(machine_id, move, process)
-        until_ns = min(move.end_ns, end_ns)
-        for from_ns in range(move.start_ns, until_ns, step_ns):
-            span_ns = from_ns - start_ns, min(from_ns + step_ns, until_ns) - start_ns
-            blocks = (_block(machine_id, task, move, start_ns, span_ns, rng) for task in tasks)
-            yield from sorted(filter(None, blocks), key=lambda block: block.time_ns)
-    yield Watermark(machine_id, 0, end_ns, final=True)
+    work, now_ns, turns = moves(machine_id, machine, start_ns), start_ns, 0.0
+    while batch := list(islice(work, _MOVES_AT_ONCE)):
+        mechanics = Mechanics(batch, start_ns, turns)
+        # A block ends where the control has news, so that no sample arrives before its context.
+        for news in (news for move in batch for news in control.tell(move)):
+            if news.time_ns < end_ns:
+                yield from _blocks(samplers, mechanics, range(now_ns, news.time_ns, step_ns))
+                yield news
+                now_ns = news.time_ns
+        until_ns = min(mechanics.end_ns, end_ns)
+        yield from _blocks(samplers, mechanics, range(now_ns, until_ns, step_ns))
+        now_ns, turns = until_ns, mechanics.end_turns
+    yield Watermark(machine_id, 0, now_ns, final=True)
 
 
-def _announcements(machine_id: str, move: Move, process: Process) -> Iterator[Record]:
-    """Like most real controls, this one does not say when the edge is in the work."""
-    at_start = move.start_ns == move.end_ns
-    if not move.cutting and not at_start:
-        conditions = {
-            "speed_rpm": float(process.speed_rpm),
-            "feed_mm_min": process.feed_mm_min * move.feed,
-            "feed_override_pct": 100 * move.feed,
-        }
-        yield Context(
-            machine_id, 0, move.start_ns, move.tool, move.running, None, "O1001", move.parts,
-            conditions,
-        )  # fmt: skip
-    if not move.running:
-        reason: ChangeReason = "job_change" if at_start else "worn"
-        yield NewEdge(machine_id, 0, move.start_ns, move.edge.id, "simulator", move.tool, reason)
+def _blocks(samplers: Sequence["_Sampler"], mechanics: Mechanics, starts: range) -> Iterator[Block]:
+    for from_ns in starts:
+        until_ns = min(from_ns + starts.step, starts.stop)
+        blocks = (sampler.block_until(until_ns, mechanics) for sampler in samplers)
+        yield from sorted(filter(None, blocks), key=lambda block: block.time_ns)
 
 
-def _block(
-    machine_id: str,
-    task: Task,
-    move: Move,
-    start_ns: int,
-    span_ns: tuple[int, int],
-    rng: np.random.Generator,
-) -> Block | None:
-    """A slow task may have no sample in the span, which counts from `start_ns`."""
-    first, end = (math.ceil(offset_ns * task.rate_hz / SECOND_NS) for offset_ns in span_ns)
-    if first == end:
-        return None
-    time_ns = start_ns + round(first * SECOND_NS / task.rate_hz)
-    samples = task.sample(move, time_ns, first, end - first, rng)
-    return Block(
-        machine=machine_id,
-        seq=0,
-        time_ns=time_ns,
-        task=task.name,
-        acquisition=start_ns // 1000,
-        first=first,
-        rate_hz=task.rate_hz,
-        channels=task.channels,
-        data=samples.data.cast("B"),
-    )
+class _Sampler:
+    """Deals a task's samples out in blocks. It makes many blocks' worth at once, for speed."""
+
+    def __init__(self, machine_id: str, task: Task, start_ns: int) -> None:
+        self._machine_id, self._task, self._start_ns = machine_id, task, start_ns
+        self._first = 0
+        self._ready: Samples = np.empty((len(task.channels), 0), np.float32)
+
+    def block_until(self, time_ns: int, mechanics: Mechanics) -> Block | None:
+        """A slow task may have no sample since its last block."""
+        task, first = self._task, self._first
+        count = self._index(time_ns) - first
+        if not count:
+            return None
+        if (lacking := count - self._ready.shape[1]) > 0:
+            made = first + self._ready.shape[1]
+            more = min(max(lacking, _SAMPLES_AT_ONCE), self._index(mechanics.end_ns) - made)
+            self._ready = np.concatenate([self._ready, task.sample(mechanics, made, more)], axis=1)
+        samples, self._ready = self._ready[:, :count].copy(), self._ready[:, count:]
+        self._first += count
+        return Block(
+            machine=self._machine_id,
+            seq=0,
+            time_ns=self._start_ns + round(first * SECOND_NS / task.rate_hz),
+            task=task.name,
+            acquisition=self._start_ns // 1000,
+            first=first,
+            rate_hz=task.rate_hz,
+            channels=task.channels,
+            data=samples.data.cast("B"),
+        )
+
+    def _index(self, time_ns: int) -> int:
+        return math.ceil((time_ns - self._start_ns) * self._task.rate_hz / SECOND_NS)

@@ -1,20 +1,19 @@
-"""What each kind of sensor sees of a simulated cut."""
+"""What each kind of sensor sees of a simulated machine."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from edgelife.messages import SECOND_NS
 from edgelife.messages.signals import BLOCK_BYTES
 from edgelife.plant.signals import Channel
-from edgelife_daq.simulator.machining import Move
+from edgelife.plant.simulator import SimulatorSource
+from edgelife_daq.simulator.mechanics import Mechanics
+from edgelife_daq.simulator.programs import PROCESSES
 
 DEFAULT_RATE_HZ = 2000.0
 DEFAULT_CHANNELS = {
@@ -27,25 +26,18 @@ DEFAULT_CHANNELS = {
         ("spindle_current", "current", "A"),
     ]
 }
+CONTROL_LOAD = "spindle_load"
 
 _MAINS_HZ = 50.0
-_ENTRY_S = 0.4
-_KIENZLE_EXPONENT = 0.75  # force grows more slowly than the chip's thickness
-_WORN_UM = 250.0
-_FLUTTER = 0.015  # of the force from block to block, as chips form and break
+_FLUTTER = 0.015  # of the force, as chips form and break
+_FLUTTER_HZ = 10.0
+_DRIFT_HZ = 1 / 300  # bearings warm up and cool down
+_DRAG_AT_REST = 0.6  # of the drag at the usual speed
+_CONTROL_RATE_HZ = 10.0
+_LOAD_REFRESH_S = 0.5
 _NOISE_OFFSETS = 2**20
 
-
-@dataclass(frozen=True, slots=True)
-class Process:
-    speed_rpm: float
-    feed_mm_min: float
-    teeth: int
-    ripple: float
-    """How strongly the cut beats at the tooth-passing rate. On a lathe that is only runout."""
-
-
-PROCESSES = {"turning": Process(1140, 230, 1, 0.1), "milling": Process(3180, 640, 4, 1.0)}
+Samples = NDArray[np.float32]
 
 
 class _Response(NamedTuple):
@@ -56,96 +48,171 @@ class _Response(NamedTuple):
     noise: float
     ripple: float
     wear_gain: float
-    """How much those three have grown at 250 µm."""
+    """How fast those three grow with wear, against the spindle's load."""
     mains: float = 0.0
+    surge: float = 0.0
+    """What the spindle's hardest acceleration adds."""
+    hum: float = 0.0
+    """What a turning spindle adds at its own rate, in air too."""
+    drift: float = 0.0
+    travel: float = 0.0
+    rattle: float = 0.0
+    """The noise of moving axes and of a spindle that changes speed."""
 
 
 # Channels of one kind take these in turn. Rubbing on the flank raises the feed and passive
 # forces more than the cutting force.
-_RESPONSES = {
+_LABORATORY = {
     "force": [
-        _Response(0, 2, 600, 18, 240, 0.5),
-        _Response(0, 2, 280, 12, 110, 0.8),
-        _Response(0, 2, 170, 9, 60, 1.0),
+        _Response(0, 2, 600, 18, 240, 1.0),
+        _Response(0, 2, 280, 12, 110, 1.6),
+        _Response(0, 2, 170, 9, 60, 2.0),
     ],
-    "vibration": [_Response(0, 0.05, 0, 0.6, 0.7, 0.8), _Response(0, 0.05, 0, 0.4, 0.4, 0.5)],
-    "sound": [_Response(0, 0.2, 0, 1.0, 0.8, 0.5)],
-    "acoustic_emission": [_Response(0, 0.01, 0, 0.25, 0, 1.0)],
-    "current": [_Response(1.2, 0.02, 3, 0.06, 0.2, 0.5)],
-    "power": [_Response(0.8, 0.02, 2.5, 0.05, 0.1, 0.5)],
+    "vibration": [_Response(0, 0.05, 0, 0.6, 0.7, 1.6), _Response(0, 0.05, 0, 0.4, 0.4, 1.0)],
+    "sound": [_Response(0, 0.2, 0, 1.0, 0.8, 1.0)],
+    "acoustic_emission": [_Response(0, 0.01, 0, 0.25, 0, 2.0)],
+    "current": [_Response(1.2, 0.02, 3, 0.06, 0.2, 1.0)],
+    "power": [_Response(0.8, 0.02, 2.5, 0.05, 0.1, 1.0)],
     "voltage": [_Response(0, 1, 0, 0.5, 0, 0, mains=325)],
-    "other": [_Response(1, 0.02, 1, 0.05, 0, 0.5)],
+    "other": [_Response(1, 0.02, 1, 0.05, 0, 1.0)],
 }
+# The first current is the spindle's, and the next two are the feed axes'.
+_SHOP = _LABORATORY | {
+    "force": [each._replace(drift=2, rattle=3) for each in _LABORATORY["force"]],
+    "vibration": [each._replace(hum=0.04, rattle=0.06) for each in _LABORATORY["vibration"]],
+    "sound": [_Response(0, 0.2, 0, 1.0, 0.8, 1.0, hum=0.1, rattle=0.2)],
+    "current": [
+        _Response(1.2, 0.06, 3, 0.1, 0.4, 1.0, surge=14, hum=0.12, drift=0.03),
+        _Response(0, 0.02, 0.2, 0.05, 0.08, 1.6, drift=0.02, travel=0.7),
+        _Response(0, 0.02, 0.1, 0.03, 0.04, 2.0, drift=0.02, travel=-0.45),
+    ],
+    "power": [_Response(0.8, 0.03, 2.5, 0.06, 0.2, 1.0, surge=12, hum=0.04, drift=0.02)],
+}
+_LOAD_METER = _Response(6, 0.4, 28, 0.6, 0, 1.0, surge=130, drift=0.2)
+"""In percent of the spindle's rating."""
 
 
-def tasks_for(channels: Mapping[str, Channel], process: Process) -> list["Task"]:
-    """A task for each rate, in the order of the channels."""
+def tasks_for(
+    channels: Mapping[str, Channel], source: SimulatorSource, rng: np.random.Generator
+) -> list["Task"]:
+    """A task for each rate, in the order of the channels, and one for the control's load."""
+    has_meter = "load" in source.reports
+    responses = _SHOP if source.jobs else _LABORATORY
     seen: Counter[str] = Counter()
     by_rate: defaultdict[float, dict[str, _Response]] = defaultdict(dict)
-    for name, channel in channels.items():
-        turns = _RESPONSES[channel.kind]
-        by_rate[channel.rate_hz or DEFAULT_RATE_HZ][name] = turns[seen[channel.kind] % len(turns)]
+    for name, channel in (channels or ({} if has_meter else DEFAULT_CHANNELS)).items():
+        if has_meter and name == CONTROL_LOAD:
+            continue
+        turns = responses[channel.kind]
+        response = turns[seen[channel.kind] % len(turns)]
+        if channel.kind == "current" and source.current == "negative":
+            flipped = {key: -getattr(response, key) for key in ("idle", "level", "surge", "travel")}
+            response = response._replace(**flipped)
+        by_rate[channel.rate_hz or DEFAULT_RATE_HZ][name] = response
         seen[channel.kind] += 1
-    return [Task(rate_hz, responses, process) for rate_hz, responses in by_rate.items()]
+    tasks = [Task(rate_hz, each, source, rng) for rate_hz, each in by_rate.items()]
+    return [*tasks, LoadMeter(source, rng)] if has_meter else tasks
 
 
 class Task:
     """The channels that share a rate."""
 
-    def __init__(self, rate_hz: float, responses: Mapping[str, _Response], process: Process):
+    def __init__(
+        self,
+        rate_hz: float,
+        responses: Mapping[str, _Response],
+        source: SimulatorSource,
+        rng: np.random.Generator,
+    ) -> None:
         self.name = f"{rate_hz:.10g}Hz"
         self.rate_hz = rate_hz
         self.channels = tuple(responses)
         self.longest_block_s = (BLOCK_BYTES // (4 * len(responses)) - 2) / rate_hz
         table = np.array(list(responses.values()), np.float32).T[..., None]
-        self._idle, self._idle_noise, self._level, self._noise = table[:4]
-        self._ripple, self._wear_gain, self._mains = table[4] * process.ripple, *table[5:]
-        self._tooth_hz = process.teeth * process.speed_rpm / 60
+        self._gains = dict(zip(_Response._fields, table, strict=True))
+        self._process, self._signed = PROCESSES[source.process], source.current != "magnitude"
+        self._rng = rng
+        self._flutter_offset, self._drift_offset = rng.integers(_NOISE_OFFSETS, size=2).tolist()
 
-    def sample(
-        self, move: Move, time_ns: int, first: int, count: int, rng: np.random.Generator
-    ) -> NDArray[np.float32]:
-        """`count` samples of each channel, from index `first`, which falls at `time_ns`."""
-        samples = _noise_rows(count)[rng.integers(_NOISE_OFFSETS, size=len(self.channels))]
-        if move.cutting:
-            effort = move.hardness * move.feed**_KIENZLE_EXPONENT * rng.normal(1, _FLUTTER)
-            worn = move.wear_um(time_ns) / _WORN_UM
-            load = effort * (1 + self._wear_gain * worn) * self._engagement(move, time_ns, count)
-            samples *= self._idle_noise + self._noise * load
-            samples += self._idle + self._level * load
-            self._add_tone(samples, self._ripple * load, self._tooth_hz, first)
-        else:
-            samples *= self._idle_noise
-            if move.running:
-                samples += self._idle
-        self._add_tone(samples, self._mains, _MAINS_HZ, first)
-        return samples
+    def sample(self, mechanics: Mechanics, first: int, count: int) -> Samples:
+        """`count` samples of each channel, from index `first`."""
+        times_s = np.arange(first, first + count) / self.rate_hz
+        return self._at(times_s, mechanics, self._white(count))
 
-    def _engagement(self, move: Move, time_ns: int, count: int) -> NDArray[np.float32] | float:
-        """Rises from 0 to 1 as the edge enters the work, and falls as it leaves."""
-        since_s = (time_ns - move.start_ns) / SECOND_NS
-        until_s = (move.end_ns - time_ns) / SECOND_NS
-        if min(since_s, until_s - count / self.rate_hz) >= _ENTRY_S:
-            return 1.0
-        offset_s = np.arange(count, dtype=np.float32) / self.rate_hz
-        return np.clip(np.minimum(since_s + offset_s, until_s - offset_s) / _ENTRY_S, 0, 1)
+    def _white(self, count: int) -> Samples:
+        starts = self._rng.integers(_NOISE_OFFSETS, size=len(self.channels))
+        return np.stack([_noise()[start : start + count] for start in starts])
 
-    def _add_tone(
-        self, samples: NDArray[np.float32], amplitude: NDArray[np.float32], hz: float, first: int
-    ) -> None:
+    def _at(self, times_s: NDArray[np.float64], mechanics: Mechanics, white: Samples) -> Samples:
+        gains, process = self._gains, self._process
+        flutter = 1 + _FLUTTER * _wander(times_s * _FLUTTER_HZ, self._flutter_offset)
+        effort = _single(mechanics.depth.at(times_s) * mechanics.harm.at(times_s) * flutter)
+        load = effort * (1 + gains["wear_gain"] * _single(mechanics.rise.at(times_s)))
+        rough_load = load * _single(mechanics.roughness.at(times_s))
+        rpm, turns = _single(mechanics.rpm.at(times_s)), mechanics.turns.at(times_s)
+        speed = rpm / np.float32(process.speed_rpm)
+        turning = np.minimum(20 * speed, 1)
+        drag = turning * (_DRAG_AT_REST + (1 - _DRAG_AT_REST) * speed)
+
+        noise = gains["idle_noise"] + gains["noise"] * rough_load
+        samples = gains["idle"] * drag + gains["level"] * load
+        beat = self._tone(turns * process.teeth, rpm * (process.teeth / 60))
+        samples += gains["ripple"] * process.ripple * rough_load * beat
+        if gains["mains"].any():
+            samples += gains["mains"] * self._tone(times_s * _MAINS_HZ, _MAINS_HZ)
+        if gains["hum"].any():
+            samples += gains["hum"] * turning * self._tone(turns + 0.3, rpm / 60)
+        if gains["drift"].any():
+            samples += gains["drift"] * _single(_wander(times_s * _DRIFT_HZ, self._drift_offset))
+        if any(gains[name].any() for name in ("surge", "travel", "rattle")):
+            surge, travel = (_single(x.at(times_s)) for x in (mechanics.surge, mechanics.travel))
+            samples += gains["surge"] * (surge if self._signed else abs(surge))
+            samples += gains["travel"] * travel
+            noise += gains["rattle"] * (travel**2 / 2 + 2 * abs(surge))
+            noise += abs(gains["surge"] * surge) * 0.05
+        samples += noise * white
+        return _single(samples)
+
+    def _tone(self, cycles: NDArray[np.float64], hz: NDArray[np.floating] | float) -> Samples:
         """A tone above half the rate is left out, as an input's anti-alias filter would."""
-        if 2 * hz < self.rate_hz and amplitude.any():
-            step = math.tau * hz / self.rate_hz
-            phase = np.arange(samples.shape[1], dtype=np.float32) * step + first * step % math.tau
-            samples += amplitude * np.sin(phase)
+        return _single(
+            np.sin(math.tau * _single(cycles - np.floor(cycles))) * (2 * hz < self.rate_hz)
+        )
+
+
+class LoadMeter(Task):
+    """A control's spindle load: a whole percentage with no sign, held until it is next read."""
+
+    def __init__(self, source: SimulatorSource, rng: np.random.Generator) -> None:
+        super().__init__(_CONTROL_RATE_HZ, {CONTROL_LOAD: _LOAD_METER}, source, rng)
+        self.name, self._signed = "control", False
+        self._held = max(round((source.poll_s or _LOAD_REFRESH_S) * self.rate_hz), 1)
+        self._last = np.zeros((1, 1), np.float32)
+
+    def sample(self, mechanics: Mechanics, first: int, count: int) -> Samples:
+        indexes = np.arange(first, first + count)
+        is_read = indexes % self._held == 0
+        times_s = indexes[is_read] / self.rate_hz
+        percent = self._at(times_s, mechanics, self._white(len(times_s)))
+        shown = np.round(np.maximum(percent, 0)) * (mechanics.rpm.at(times_s) > 0)
+        readings = np.concatenate([self._last, shown], axis=1)
+        self._last = readings[:, -1:]
+        return _single(readings[:, is_read.cumsum()])
+
+
+def _single(values: NDArray[np.floating]) -> Samples:
+    return values.astype(np.float32, copy=False)
+
+
+def _wander(steps: NDArray[np.float64], offset: int) -> NDArray[np.float64]:
+    """Smooth noise that takes a new value at each whole step, the same whenever it is asked."""
+    if not len(steps):
+        return steps
+    whole = np.arange(math.floor(steps[0]), math.floor(steps[-1]) + 2)
+    return np.asarray(np.interp(steps, whole, _noise()[(whole + offset) % _NOISE_OFFSETS]))
 
 
 @cache
-def _noise() -> NDArray[np.float32]:
+def _noise() -> Samples:
     """Copying from a random place in this is far cheaper than drawing fresh noise."""
     return np.random.default_rng(0).standard_normal(_NOISE_OFFSETS + BLOCK_BYTES // 4, np.float32)
-
-
-@lru_cache(maxsize=64)
-def _noise_rows(count: int) -> NDArray[np.float32]:
-    return sliding_window_view(_noise(), count)
