@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from hashlib import sha256
 
+from edgelife.messages import ToolSettings
 from edgelife.plant import Machine, Tool
 from edgelife.plant.schema import UNKNOWN_TOOL
 from edgelife.tooling.ids import station_of
@@ -11,7 +12,7 @@ from edgelife.tooling.ids import station_of
 MODEL_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
 
-def model_name(machine: str, tool: str, settings: Tool) -> str:
+def model_name(machine: str, tool: str, settings: Tool | ToolSettings) -> str:
     """Its `model`, or else its type. A tool with neither learns alone, as in `lathe-12.T4`."""
     return settings.model or name_for(settings.type or f"{machine}.{station_of(tool)}")
 

@@ -3,6 +3,8 @@
     <name>/bundles/<sha256>.zip
     <name>/versions/<n>.json     names a bundle, with its data, settings and scores
     <name>/decisions/<n>.json    a promotion or rollback; the last one is the active pointer
+    <name>/shadows/<n>.json      the last one names the version that is in shadow, if any is
+    <name>/results/<n>.json      how a version has done on the lives since it came into use
 
 No file is ever changed, and each step takes effect by creating one file under the next free
 number. So a job may be killed anywhere, and of two that race, one tries the number after.
@@ -55,6 +57,21 @@ class Decision(_Entry, frozen=True, kw_only=True):
     action: Literal["promote", "override", "rollback"]
 
 
+class Shadow(_Entry, frozen=True, kw_only=True):
+    version: str
+    """The one that is scored beside the active one from `time` on; empty for none."""
+    time: datetime
+    by: str
+    decisions: int
+    """How many there had been by then."""
+
+
+class Result(_Entry, frozen=True, kw_only=True):
+    time: datetime
+    scores: dict[str, dict[str, float | None]]
+    """By version, on lives that ended while it was active or in shadow. Each entry has them all."""
+
+
 Entry = TypeVar("Entry", bound=_Entry)
 
 
@@ -73,8 +90,20 @@ class Registry:
         return [name for name in self.folders() if self._numbers(name, "versions")]
 
     def active(self, name: str) -> str | None:
-        numbers = self._numbers(name, "decisions")
-        return self._read(name, "decisions", numbers[-1], Decision).version if numbers else None
+        decision = self._last(name, "decisions", Decision)
+        return decision.version if decision else None
+
+    def shadow(self, name: str) -> Shadow | None:
+        """A version leaves the shadow when it is made active."""
+        shadow = self._last(name, "shadows", Shadow)
+        if shadow is None or not shadow.version:
+            return None
+        later = self.decisions(name)[shadow.decisions :]
+        return None if any(each.version == shadow.version for each in later) else shadow
+
+    def results(self, name: str) -> dict[str, dict[str, float | None]]:
+        result = self._last(name, "results", Result)
+        return result.scores if result else {}
 
     def versions(self, name: str) -> list[Version]:
         """Oldest first, like `decisions`."""
@@ -172,6 +201,27 @@ class Registry:
             return Decision(version=line[-2], time=now, by=by, why=why, action="rollback")
 
         return self._append(name, "decisions", decide).version
+
+    def put_in_shadow(self, name: str, version: str | None, by: str) -> None:
+        """In place of any other. With no version, the shadow is left empty."""
+        if version is not None and self.version(name, version).version == self.active(name):
+            raise UserError(f"{name} version {version} is active, so it cannot be in shadow")
+        decisions = len(self._numbers(name, "decisions"))
+        shadow = Shadow(version=version or "", time=datetime.now(UTC), by=by, decisions=decisions)
+        self._append(name, "shadows", lambda _: shadow)
+
+    def record_result(self, name: str, version: str, scores: Mapping[str, float]) -> None:
+        """Replaces the version's earlier result, if that differs."""
+
+        def merged(_: int) -> Result:
+            return Result(time=datetime.now(UTC), scores=self.results(name) | {version: {**scores}})
+
+        if self.results(name).get(version) != scores:
+            self._append(name, "results", merged)
+
+    def _last(self, name: str, folder: str, kind: type[Entry]) -> Entry | None:
+        numbers = self._numbers(name, folder)
+        return self._read(name, folder, numbers[-1], kind) if numbers else None
 
     def _numbers(self, name: str, folder: str) -> list[int]:
         files = self._files.names(f"{_checked(name)}/{folder}")

@@ -128,6 +128,8 @@ class Prediction(Record, frozen=True, tag="Prediction"):
     """The machine's."""
     listings: tuple[Listing, ...] = ()
     """Of every tool whose entry in the catalogue is new or changed, as after a restart."""
+    unfamiliar: bool = False
+    """The model has no lives like this edge's, as on a new machine or in a new job."""
 
     @property
     def age_s(self) -> float:

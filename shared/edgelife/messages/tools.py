@@ -34,6 +34,7 @@ class ToolSettings(Value, frozen=True):
     change_now_s: Positive | None = None
     model: Name | None = None
     jobs: dict[Name, JobLife] = {}
+    conditions: dict[Name, Name] = {}
 
 
 class Mounting(Value, frozen=True):

@@ -51,6 +51,8 @@ class Tool(FixedCount):
     jobs: dict[Label, FixedCount] = Field({}, max_length=MAX_JOBS)
     """The count in each job in which it differs."""
     grade: Label | None = None
+    conditions: dict[Label, Label] = Field({}, max_length=20)
+    """Whatever else a model should tell apart, such as the material."""
     price: float | None = Field(None, ge=0, le=1e9)
     """Of one edge, in the plant's currency."""
     change_time_s: DurationS | None = Field(None, alias="change_time")

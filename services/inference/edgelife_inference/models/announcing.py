@@ -32,9 +32,17 @@ def _activations(plant: Plant) -> list[Activate]:
     registry = Registry(plant.models)
     users = {machine: names_on(machine, settings) for machine, settings in plant.machines.items()}
     published = set(registry.folders()).intersection(set().union(*users.values()))
-    active = {name: version for name in published if (version := registry.active(name))}
+    active = {name: version for name in published if (version := _active(registry, name))}
     return [
         Activate.issue(machine, BY, model=name, version=active[name])
         for machine, names in users.items()
         for name in sorted(names.intersection(active))
     ]
+
+
+def _active(registry: Registry, name: str) -> str | None:
+    try:
+        return registry.active(name)
+    except UserError as damage:
+        log.warning("starting without the model %s: %s", name, damage)
+        return None

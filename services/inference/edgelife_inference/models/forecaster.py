@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
 from msgspec.structs import replace
 
-from edgelife.messages import Prediction, Record
+from edgelife.messages import Prediction, Record, ToolSettings
 from edgelife.model_names import model_name
 from edgelife.plant import Machine, Tool
+from edgelife.tooling.context import context_of
 from edgelife_inference.models import batching
 from edgelife_inference.models.batching import Question
 from edgelife_inference.models.model import Model
@@ -25,10 +27,14 @@ class Forecaster:
 
     def __init__(self, models: Models) -> None:
         self._models = models
-        self._misfits: dict[tuple[str, str, float | None], str] = {}
+        self._misfits: dict[tuple[str, float | None, str], str] = {}
 
     def take(
-        self, serving: Serving, prediction: Prediction, machine: Machine, settings: Tool
+        self,
+        serving: Serving,
+        prediction: Prediction,
+        machine: Machine,
+        settings: Tool | ToolSettings,
     ) -> Prediction | Question:
         """The finished prediction, or a question that `answer` turns into one."""
         edge = prediction.edge
@@ -36,13 +42,15 @@ class Forecaster:
         if tool.edge != edge.id:
             tool.change_edge(prediction, machine.window_s)
         name = model_name(prediction.machine, edge.tool, settings)
-        wanted, unfit = serving.labels.setdefault(name, ""), ""
-        if wanted or tool.speaker:
-            unfit = self._reseat(tool, name, wanted, prediction.machine, machine, settings)
-        evidence = tool.show(prediction.observed, self._models)
-        if tool.speaker is None and not unfit:
+        wanted = serving.labels.setdefault(name, "")
+        tool.watch(prediction.observed)
+        if not wanted and not tool.speaker:
             return prediction
 
+        misfit_of = partial(self._misfit, prediction.machine, machine, settings)
+        unfit = tool.reseat(name, wanted, self._models, misfit_of)
+        context = context_of(prediction.machine, prediction.job, settings)
+        evidence = tool.show(prediction.observed, context, self._models)
         newest, refusal = tool.successor or tool.speaker, ""
         if newest and not unfit and newest.label == wanted:
             unfit = newest.lacking
@@ -52,13 +60,15 @@ class Forecaster:
         model = self._models.get(label)
         if model and tool.introduced != label:
             tool.introduced, prior = label, model.manifest.prior
+        unfamiliar = model.manifest.unfamiliar(context) if model else ""
         prediction = replace(
             prediction,
             model=label,
-            caveat=caution.caveat or (model.manifest.note if model else ""),
+            caveat=caution.caveat or unfamiliar or (model.manifest.note if model else ""),
             prior=prior,
             refusal=refusal,
             withheld=caution.withheld,
+            unfamiliar=bool(unfamiliar),
         )
         return Question(prediction, model, evidence) if model and evidence.recent else prediction
 
@@ -75,29 +85,12 @@ class Forecaster:
                 answered[place] = prediction
         return cast(list[Record], answered)
 
-    def _reseat(
-        self, tool: ToolServing, name: str, wanted: str, id_: str, machine: Machine, settings: Tool
-    ) -> str:
-        """Follows the log and the tool's settings. Returns the reason if `wanted` does not fit."""
-        unfit = self._misfit(wanted, id_, machine, settings)
-        if tool.successor and (unfit or tool.successor.label != wanted):
-            tool.successor = None
-        if speaker := tool.speaker:
-            if speaker.label == wanted and not unfit:
-                return ""
-            renamed = not speaker.label.startswith(f"{name}/")
-            if renamed or self._misfit(speaker.label, id_, machine, settings):
-                tool.speaker, tool.successor = None, None
-        if not unfit and not tool.successor and self._models.get(wanted):
-            tool.seat(wanted, self._models)
-        return unfit
-
-    def _misfit(self, label: str, id_: str, machine: Machine, settings: Tool) -> str:
-        key = label, id_, settings.limit_um
+    def _misfit(self, name: str, machine: Machine, tool: Tool | ToolSettings, label: str) -> str:
+        key = name, tool.limit_um, label
         if (reason := self._misfits.get(key)) is not None:
             return reason
         if not (model := self._models.get(label)):
             return ""
         if len(self._misfits) >= _MOST_REMEMBERED:
             self._misfits.clear()
-        return self._misfits.setdefault(key, misfit(model.manifest, machine, settings))
+        return self._misfits.setdefault(key, misfit(model.manifest, machine, tool))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgelife.columns import channel_names, channel_of, column_names, is_rise
-from edgelife.inputs import Floats
+from edgelife.inputs import Floats, context_values
 from edgelife.messages import Window
 
 
@@ -17,7 +17,12 @@ class Places(NamedTuple):
     indices: NDArray[np.intp]
     """For each place, its index among the window's values."""
     elsewhere: list[int]
-    """Those that are not among the values: cutting conditions, if the window has them at all."""
+    """Those that are neither among the values nor text."""
+    conditions: list[int]
+    """Those of them that the window must have as cutting conditions. The rest are the rise
+    columns of its channels, which come once the tool has a signature."""
+    texts: list[int]
+    """Those that stand for a condition that is text, in the order of `context_values`."""
     by_channel: dict[str, list[int]]
     rises: list[int]
     steady_only: list[int]
@@ -33,13 +38,17 @@ def places(packed: str, columns: tuple[str, ...]) -> Places:
     known = {name.casefold(): index for index, name in enumerate(names)}
     here = [place for place, name in enumerate(columns) if name.casefold() in known]
     rises = [place for place, name in enumerate(columns) if is_rise(name)]
+    texts = [columns.index(name) for name in context_values(columns, {})]
     by_channel: dict[str, list[int]] = {}
     for place in sorted({*here, *rises}):
         if channel := channel_of(columns[place], channels):
             by_channel.setdefault(channel, []).append(place)
+    elsewhere = sorted(set(range(len(columns))).difference(here, texts))
     return Places(
         np.array([known.get(name.casefold(), 0) for name in columns], np.intp),
-        sorted(set(range(len(columns))).difference(here)),
+        elsewhere,
+        sorted(set(elsewhere).difference(*by_channel.values())),
+        texts,
         by_channel,
         rises,
         [place for place in here if place not in rises],

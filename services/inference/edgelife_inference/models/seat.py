@@ -1,16 +1,17 @@
 """What one model remembers of the edge in use, and what it is to be asked about it."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from edgelife.inputs import Floats, PassInputs, RowInputs
+from edgelife.inputs import PassInputs, RowInputs, context_values
 from edgelife.messages import Gap, Pass, Window
 from edgelife_inference.models import suitability
 from edgelife_inference.models.first_cuts import FirstCuts
 from edgelife_inference.models.model import Model
-from edgelife_inference.models.rows import Places, pick, places
+from edgelife_inference.models.rows import pick, places
 from edgelife_inference.models.suitability import SOUND, Caution
 
 _NO_SIGNATURE = Caution("the model waits until this job's signature is learned", withheld=True)
@@ -37,12 +38,18 @@ class Seat(Struct):
     lacking: str = ""
     """What it needs and the machine did not send."""
 
-    def show(self, model: Model, observed: Window | Pass | Gap, first_cuts: FirstCuts) -> Evidence:
+    def show(
+        self,
+        model: Model,
+        observed: Window | Pass | Gap,
+        context: Mapping[str, str],
+        first_cuts: FirstCuts,
+    ) -> Evidence:
         """Remembers what the model can use."""
         inputs = model.manifest.inputs
         if isinstance(inputs, RowInputs) and isinstance(observed, Window):
             if observed.steady or observed.cut_s:
-                return self._show_window(inputs, observed, first_cuts)
+                return self._show_window(model, inputs, observed, context, first_cuts)
         elif isinstance(inputs, PassInputs) and isinstance(observed, Pass):
             return self._show_pass(inputs, observed)
         return NO_EVIDENCE
@@ -52,12 +59,19 @@ class Seat(Struct):
         steps = inputs.steps if isinstance(inputs, RowInputs) else 1
         return inputs is None or self.rows >= max(1, min(steps, first_cuts.steady_rows))
 
-    def _show_window(self, inputs: RowInputs, window: Window, first_cuts: FirstCuts) -> Evidence:
+    def _show_window(
+        self,
+        model: Model,
+        inputs: RowInputs,
+        window: Window,
+        context: Mapping[str, str],
+        first_cuts: FirstCuts,
+    ) -> Evidence:
         where = places(window.columns, inputs.columns)
         if not window.steady and not where.carries_rises:
             return NO_EVIDENCE
         values = pick(window, inputs.columns, where)
-        if where.elsewhere and (absent := _absent(inputs, where, values)):
+        if absent := [inputs.columns[at] for at in where.conditions if np.isnan(values[at])]:
             return self._lacks(", ".join(absent[:5]))
         size = values.nbytes
         if len(self.recent) != size * inputs.steps or len(self.baseline) not in (0, size):
@@ -68,7 +82,8 @@ class Seat(Struct):
             caution, lost = suitability.judge_channels(window.faults, where.by_channel)
             # A lost channel keeps its last level. Left empty, it would read as a fresh edge's.
             last = np.frombuffer(self.recent[-size:], np.float32)
-            values[lost] = last[lost] if self.recent else np.nan
+            holds = self.recent and not model.manifest.settings.get("bears_faults")
+            values[lost] = last[lost] if holds else np.nan
         if window.conditions:
             caution = suitability.worse(caution, suitability.judge_feed(window, first_cuts, inputs))
         if where.rises and np.isnan(values[where.rises + where.steady_only]).all():
@@ -76,13 +91,18 @@ class Seat(Struct):
         if caution.withheld:
             return Evidence(caution)
 
+        if where.texts:
+            values[where.texts] = list(context_values(inputs.columns, context).values())
         row = values.tobytes()
         self.recent = self.recent[size:] + row if self.recent else row * inputs.steps
         self.rows += 1
-        baseline = self.baseline or first_cuts.mean(inputs.columns).tobytes()
+        if self.baseline:
+            return Evidence(caution, self.recent, self.baseline)
+        baseline = first_cuts.mean(inputs.columns)
+        baseline[where.texts] = values[where.texts]
         if first_cuts.complete:
-            self.baseline = baseline
-        return Evidence(caution, self.recent, baseline)
+            self.baseline = baseline.tobytes()
+        return Evidence(caution, self.recent, baseline.tobytes())
 
     def _show_pass(self, inputs: PassInputs, cut: Pass) -> Evidence:
         if cut.shape != inputs.shape:
@@ -96,12 +116,3 @@ class Seat(Struct):
     def _lacks(self, needs: str) -> Evidence:
         self.lacking = f"it needs {needs}, which this machine does not send"
         return Evidence(Caution(f"the model is unused: {self.lacking}", withheld=True))
-
-
-def _absent(inputs: RowInputs, where: Places, values: Floats) -> list[str]:
-    """The rise columns of a channel that the machine has will come, once there is a signature."""
-    return [
-        inputs.columns[place]
-        for place in where.elsewhere
-        if np.isnan(values[place]) and not any(place in its for its in where.by_channel.values())
-    ]

@@ -1,5 +1,6 @@
 """Which model speaks for each of a machine's tools, and how another takes over."""
 
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from msgspec import Struct, field
@@ -51,7 +52,41 @@ class ToolServing(Struct):
         self.earlier_edge, self.earlier_first_cuts = self.edge, earlier
         self.edge, self.introduced = edge, ""
 
-    def seat(self, label: str, models: Models) -> None:
+    def watch(self, observed: Window | Pass | Gap) -> None:
+        """Keeps what any model would want to know of the edge, even while there is none."""
+        if isinstance(observed, Window) and observed.steady:
+            self.first_cuts.take(observed)
+
+    def reseat(self, name: str, wanted: str, models: Models, misfit: Callable[[str], str]) -> str:
+        """Follows the log and the tool's settings. Returns the reason if `wanted` does not fit."""
+        unfit = misfit(wanted)
+        if self.successor and (unfit or self.successor.label != wanted):
+            self.successor = None
+        if speaker := self.speaker:
+            if speaker.label == wanted and not unfit:
+                return ""
+            if not speaker.label.startswith(f"{name}/") or misfit(speaker.label):
+                self.speaker, self.successor = None, None
+        if not unfit and not self.successor and models.get(wanted):
+            self._seat(wanted, models)
+        return unfit
+
+    def show(
+        self, observed: Window | Pass | Gap, context: Mapping[str, str], models: Models
+    ) -> Evidence:
+        """For whichever model is the speaker afterwards."""
+        if self.successor and (model := models.get(self.successor.label)):
+            evidence = self.successor.show(model, observed, context, self.first_cuts)
+            if not self.successor.lacking and self.successor.is_warm(model, self.first_cuts):
+                self.speaker, self.successor = self.successor, None
+                return evidence
+        if self.speaker is None:
+            return NO_EVIDENCE
+        if model := models.get(self.speaker.label):
+            return self.speaker.show(model, observed, context, self.first_cuts)
+        return Evidence(Caution(f"model {self.speaker.label} cannot be loaded", withheld=True))
+
+    def _seat(self, label: str, models: Models) -> None:
         """Lets the model in. It starts from the speaker's memory, if that is what it needs."""
         if self.speaker is None:
             self.speaker, self.introduced = Seat(label), ""
@@ -61,21 +96,6 @@ class ToolServing(Struct):
         if old and new and old.columns == new.columns and old.steps >= new.steps:
             self.successor.recent = self.speaker.recent[-4 * new.steps * len(new.columns) :]
             self.successor.rows = self.speaker.rows
-
-    def show(self, observed: Window | Pass | Gap, models: Models) -> Evidence:
-        """For whichever model is the speaker afterwards."""
-        if isinstance(observed, Window) and observed.steady:
-            self.first_cuts.take(observed)
-        if self.successor and (model := models.get(self.successor.label)):
-            evidence = self.successor.show(model, observed, self.first_cuts)
-            if not self.successor.lacking and self.successor.is_warm(model, self.first_cuts):
-                self.speaker, self.successor = self.successor, None
-                return evidence
-        if self.speaker is None:
-            return NO_EVIDENCE
-        if model := models.get(self.speaker.label):
-            return self.speaker.show(model, observed, self.first_cuts)
-        return Evidence(Caution(f"model {self.speaker.label} cannot be loaded", withheld=True))
 
 
 class Serving(Struct):

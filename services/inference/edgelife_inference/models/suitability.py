@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from edgelife.bundle import Manifest
 from edgelife.inputs import PassInputs, RowInputs
-from edgelife.messages import Fault, Window
+from edgelife.messages import Fault, ToolSettings, Window
 from edgelife.plant import Machine, Tool
 from edgelife_inference.models.first_cuts import FirstCuts
 
@@ -29,11 +29,11 @@ class Caution(NamedTuple):
 SOUND = Caution()
 
 
-def misfit(manifest: Manifest, machine: Machine, tool: Tool) -> str:
-    """Why the plant file rules this model out for the tool; empty if it does not."""
-    limit_um = manifest.prior.limit_um
-    if tool.limit_um and not math.isclose(tool.limit_um, limit_um):
-        return f"it was trained for a limit of {limit_um:g} µm, not {tool.limit_um:g} µm"
+def misfit(manifest: Manifest, machine: Machine, tool: Tool | ToolSettings) -> str:
+    """Why the settings of the machine or the tool rule this model out; empty if not."""
+    prior, limit_um = manifest.prior, tool.limit_um
+    if limit_um and not prior.limit_assumed and not math.isclose(limit_um, prior.limit_um):
+        return f"it was trained for a limit of {prior.limit_um:g} µm, not {limit_um:g} µm"
     if manifest.inputs is None or not machine.live:
         return ""
     if isinstance(manifest.inputs, PassInputs):

@@ -1,0 +1,103 @@
+"""What is active, what is in shadow, and how each has done, for whoever shows it to people."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+
+from edgelife.errors import UserError
+from edgelife.model_names import model_name
+from edgelife.plant import Plant
+from edgelife.registry import Registry, Version
+
+
+class Scorecard(Struct, frozen=True):
+    """A version and its rivals on the same lives, none of which it was trained on.
+
+    A cost is in edges for an hour of cutting, where an overrun costs several edges. A figure is
+    None if there was no such rival, or no life that could tell.
+    """
+
+    lives: int = 0
+    """Those whose end is known."""
+    cost_per_hour: float | None = None
+    life_used: float | None = None
+    overruns: int | None = None
+    count_cost_per_hour: float | None = None
+    """Under the plant's own count."""
+    fixed_interval_cost_per_hour: float | None = None
+    """Under the best count that the other lives could have taught."""
+    active_cost_per_hour: float | None = None
+    rul_rmse_s: float | None = None
+    baseline_rul_rmse_s: float | None = None
+    """With no sensors."""
+    active_rul_rmse_s: float | None = None
+
+    @classmethod
+    def of(cls, scores: Mapping[str, float | None]) -> "Scorecard":
+        """From the registry's form, in which every score is a float."""
+        return msgspec.convert(scores, cls, strict=False)
+
+
+class VersionOverview(Struct, frozen=True):
+    version: str
+    kind: str
+    """Such as "auto", or "clock" for a model that reads no sensor."""
+    published: datetime
+    data: str
+    passed: bool | None
+    """The gate's decision, for the reason in `verdict`; None if it could not judge."""
+    verdict: str
+    at_the_gate: Scorecard | None
+    in_use: Scorecard | None
+    """On the lives that ended while it was active or in shadow, as of the last `retrain`."""
+
+
+class Tenure(Struct, frozen=True):
+    version: str
+    since: datetime
+    by: str
+
+
+class ModelOverview(Struct, frozen=True):
+    name: str
+    tools: tuple[tuple[str, str], ...]
+    """The machine and tool of each user that the plant file lists."""
+    active: Tenure | None = None
+    shadow: Tenure | None = None
+    versions: tuple[VersionOverview, ...] = ()
+    """Newest first."""
+    damage: str = ""
+    """Why the registry cannot say more of this model."""
+
+
+def models_of(plant: Plant) -> list[ModelOverview]:
+    """Each name that has a version. It blocks, and raises OutageError if the registry is away."""
+    users = defaultdict(list)
+    for machine, settings in list(plant.machines.items()):
+        for name, tool in settings.tools.items():
+            users[model_name(machine, name, tool)].append((machine, name))
+    registry = Registry(plant.models)
+    return [_model(registry, name, tuple(users[name])) for name in registry.names()]
+
+
+def _model(registry: Registry, name: str, tools: tuple[tuple[str, str], ...]) -> ModelOverview:
+    try:
+        *_, decision = None, *registry.decisions(name)
+        active, shadow = (
+            Tenure(each.version, each.time, each.by) if each else None
+            for each in (decision, registry.shadow(name))
+        )
+        results = registry.results(name)
+        versions = [_version(each, results.get(each.version)) for each in registry.versions(name)]
+    except UserError as damage:
+        return ModelOverview(name, tools, damage=str(damage))
+    return ModelOverview(name, tools, active, shadow, tuple(reversed(versions)))
+
+
+def _version(entry: Version, result: Mapping[str, float | None] | None) -> VersionOverview:
+    at_the_gate, in_use = (Scorecard.of(each) if each else None for each in (entry.scores, result))
+    facts = entry.version, entry.model, entry.time, entry.data, entry.passed, entry.verdict
+    return VersionOverview(*facts, at_the_gate, in_use)

@@ -1,0 +1,95 @@
+"""What a model is shown: rise columns, faulty channels, and conditions that are text."""
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from edgelife.columns import RISES, pack_columns
+from edgelife_inference.models.first_cuts import FirstCuts
+from edgelife_inference.models.model import Model
+from edgelife_inference.models.seat import Seat
+from tests.support.floor import Floor, Lathe, force_model
+from tests.support.sum_model import sum_model
+
+MODELLED = {"tools": {"T1": {"model": "m"}}}
+CHANNELS = ["spindle", "spindle_load", "sound"]
+PLAIN = pack_columns([(CHANNELS, ["rms"])])
+WITH_RISES = pack_columns([(CHANNELS, ["rms"]), (CHANNELS[:1], RISES)])
+
+
+def window(lathe, *values, steady=True, **fields):
+    columns = WITH_RISES if len(values) == 5 else PLAIN
+    data = np.array(values, "<f4").tobytes()
+    return lathe.window(columns=columns, data=data, steady=steady, **fields)
+
+
+def shown(bundle, *windows):
+    """The newest row that the model is asked about at each window; None if it is not asked."""
+    seat, model = Seat("m/1"), Model(bundle)
+    evidence = [seat.show(model, each, {}, FirstCuts()) for each in windows]
+    return [np.frombuffer(e.recent, np.float32).tolist() if e.recent else None for e in evidence]
+
+
+def test_a_model_of_rises_is_asked_on_every_cutting_window_that_has_them():
+    lathe = Lathe()
+    windows = [
+        window(lathe, 7, 8, 9, 0.25, 0, steady=True),
+        window(lathe, 7, 8, 9, 0.5, 0, steady=False),
+        window(lathe, 7, 8, 9, steady=False),
+        window(lathe, 7, 8, 9, steady=True),
+        window(lathe, 7, 8, 9, 0.5, 0, steady=False, cut_s=0.0),
+    ]
+    rows = shown(sum_model("sound_rms", "spindle_level_rise"), *windows)
+    np.testing.assert_equal(rows, [[9, 0.25], [np.nan, 0.5], None, [9, np.nan], None])
+    assert shown(sum_model("sound_rms"), *windows) == [[9], None, None, [9], None]
+
+
+def test_a_model_of_rises_waits_for_the_signature_and_is_not_refused():
+    lathe, floor = Lathe(), Floor(MODELLED, {"m/1": sum_model("spindle_level_rise")})
+    floor.feed(window(lathe, 7, 8, 9), window(lathe, 7, 8, 9, 0.5, 0, steady=False))
+    learning, learned = floor.predictions
+    assert (learning.withheld, learning.refusal) == (True, "")
+    assert "signature" in learning.caveat
+    assert learned.forecast.rul_s == 99.5
+
+
+def test_the_rise_of_a_channel_that_the_machine_lacks_is_refused():
+    floor = Floor(MODELLED, {"m/1": sum_model("torque_level_rise")}).feed(window(Lathe(), 7, 8, 9))
+    assert "needs torque_level_rise" in floor.predictions[0].refusal
+
+
+def test_a_dead_channel_does_not_silence_one_whose_name_begins_with_it():
+    floor = Floor(MODELLED, {"m/1": sum_model("spindle_load_rms")})
+    (said,) = floor.feed(window(Lathe(), np.nan, 8, 9, faults={"spindle": "dead"})).predictions
+    assert (said.forecast.rul_s, said.doubt, said.caveat) == (92, 1, "")
+
+
+def test_a_fault_costs_its_channel_and_widens_the_forecast_until_too_little_is_left():
+    bundle = sum_model("spindle_rms", "spindle_load_rms", "sound_rms")
+    lathe, floor = Lathe(), Floor(MODELLED, {"m/1": bundle})
+    floor.feed(lathe.new_edge(), [window(lathe, 1, 1, 1) for _ in range(5)], window(lathe, 5, 5, 5))
+    for dead in (1, 2, 3):
+        faults = dict.fromkeys(CHANNELS[:dead], "dead")
+        floor.feed(window(lathe, *[np.nan] * dead, *[6] * (3 - dead), faults=faults))
+    one, two, three = floor.predictions[-3:]
+    # A dead channel keeps its last level, and does not go back to a fresh edge's.
+    assert (one.forecast.rul_s, one.caveat) == (100 - 5 - 6 - 6, "spindle is dead")
+    assert 1 < one.doubt < two.doubt
+    assert (three.forecast, three.withheld) == (None, True)
+
+
+@pytest.mark.parametrize(("machine", "left_s"), [("lathe", 92), ("mill", 93), ("press", 93)])
+def test_a_model_is_told_its_machine_and_marks_one_that_it_has_no_lives_of(machine, left_s):
+    bundle = sum_model("spindle_rms", "machine == lathe", contexts={"machine": ("lathe", "mill")})
+    floor = Floor(MODELLED, {"m/1": bundle}, machines=[machine])
+    (said,) = floor.feed(window(Lathe(machine), 7, 8, 9)).predictions
+    assert (said.forecast.rul_s, said.unfamiliar) == (left_s, machine == "press")
+    assert ("no lives from the machine press" in said.caveat) == said.unfamiliar
+
+
+def test_a_model_trained_with_no_limit_serves_a_tool_that_has_one():
+    bundle = force_model(limit_um=300)
+    prior = replace(bundle.manifest.prior, limit_assumed=True)
+    bundle = type(bundle)(replace(bundle.manifest, prior=prior), bundle.graph, bundle.sample)
+    floor = Floor({"tools": {"T1": {"model": "m", "limit": "200um"}}}, {"m/1": bundle})
+    assert floor.feed(Lathe().cut(1)).predictions[0].forecast
