@@ -1,177 +1,215 @@
-"""Tells cutting from air, by the load's standing against an idle level that it learns."""
+"""Finds a machine's cuts, from the channels that show the load and the control's feed flag."""
 
-import math
-from collections.abc import Callable
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from edgelife.messages import SECOND_NS
-from edgelife_features import idle
-from edgelife_features.compiling import Records
-from edgelife_features.framing import Frame
-from edgelife_features.layout import Layout
-from edgelife_features.statistics import ENOUGH_SAMPLES, Samples
-from edgelife_features.steadiness import Steadiness
-from edgelife_features.timeline import SNAP_NS, Gate
+from edgelife.messages import Cut
+from edgelife_features import engagement
+from edgelife_features.compiling import Records, compiled
+from edgelife_features.engagement import FOLLOWER, Floats
+from edgelife_features.layout import ChannelLayout
+from edgelife_features.slices import FEEDING, OPEN
 
-_STAYS_IN_CUT = 0.6  # of the rise that it takes to enter
-_LEFT_THE_WORK = 0.1  # of the cut's own load, which allows for an offset that drifted in cut
-FALL_TO_AIR = 0.5
-"""While idle is unknown, a level below this share of the cut's is air."""
-_SPINDLE_STOPPED = 0.25  # of idle
-_IDLE_MEMORY_S = 10.0
-_SURELY_AIR = 0.4  # of the rise that it takes to enter; idle must not climb along a slow entry
-_HUMS_IN_AIR = ("current", "power", "vibration", "sound")
+LONGEST_CUT_S = 30.0
+"""An engagement that goes on is reported as a cut of this length, then in short sections."""
+_SECTION_S = 5.0
+_AIR_MEMORY_S = 1.0
+_STEP, _GATE, _FOLLOWED = range(3)
+"""A slice is a row of these, then each follower's load and share, then each sensor's moments."""
 
 
-class Reading(NamedTuple):
-    """What the sensors and the control say of one frame."""
+class Slices(NamedTuple):
+    """The time that one window adds."""
 
-    frame: Frame
-    gate: Gate | None
-    """None if it changed during the frame."""
-    summaries: Records
-    usable: idle.Flags
-    samples_of: Callable[[int], Samples]
-
-
-class Verdict(NamedTuple):
-    contact: bool
-    """The load is above idle."""
-    steady: bool
-    load: float
-    slot: int
+    step_s: float
+    gates: NDArray[np.int64]
+    moments: Floats
+    """(slices, sensors, mean and standard deviation); NaN for a faulty sensor."""
+    speed_rpm: float
+    block: str
 
 
-class CutDetector(Struct, array_like=True):
-    idles: bytearray
-    starts_in_cut: bool = False
-    load_slot: int | None = None
-    """Fixed by the first steady cut, so that loads compare from then on."""
-    contact_since_ns: int | None = None
-    """The end of this cut's first window."""
-    steadiness: Steadiness = field(default_factory=Steadiness)
-    cut_load: float = 0.0
-    """The last steady load, until idle has been learned again."""
-    last_rms: float = 0.0
-    was_in_air: bool = False
+class Found(NamedTuple):
+    cuts: tuple[Cut, ...]
+    open_cut_s: float
+    """The time newly found to be cut, where the control left that to the signals."""
+    follower: int | None
+    """Of the channel that shows the load now; None if no sound one does."""
+    engaged: bool
+    """That channel has been above idle in these slices."""
+
+
+class CutFinder(Struct, array_like=True):
+    followers: bytearray
+    in_air: bytearray
+    """Each sensor's mean in air; NaN until it has been seen there."""
+    undecided: bytes = b""
+    responders: list[int] = []
+    """The followers whose channel has shown a cut, in that order."""
+    cut_s: float = 0.0
+    """The length so far of the cut under way."""
+    is_section: bool = False
+    air_s: float = 0.0
+    """Since the last cut ended, or the tool was changed."""
 
     @classmethod
-    def unknown(cls, channels: int) -> "CutDetector":
-        return cls(bytearray(np.full(2 * channels, np.nan)))
+    def unknown(cls, layout: ChannelLayout) -> Self:
+        followers = np.zeros(len(layout.load_slots), FOLLOWER)
+        followers["is_force"] = layout.load_kind == "force"
+        followers["is_motor"] = layout.loads_are_motors
+        followers["indexed_s"] = np.inf
+        return cls(bytearray(followers), bytearray(np.full(len(layout.sensors), np.nan)))
 
-    def zeros(self, layout: Layout) -> NDArray[np.float64]:
-        """What each channel's features are measured from: a force's reading in air, else 0."""
-        means = np.frombuffer(self.idles)[::2]
-        return np.where(layout.is_force & ~np.isnan(means), means, 0.0)
+    @property
+    def following(self) -> Records:
+        return np.frombuffer(self.followers, FOLLOWER)
 
-    def judge(self, reading: Reading, layout: Layout) -> Verdict | None:
-        """None if no sound channel shows the load."""
-        frame, idles = reading.frame, np.frombuffer(self.idles, idle.IDLE)
-        standings = idle.compare(reading.summaries, idles, layout.is_force)
-        if (slot := self._load_slot(reading.usable, standings, layout)) is None:
-            return None
-        in_cut = self.starts_in_cut or frame.tally.feeding_s > 0
-        if (
-            math.isnan(idles[slot].item()[0])
-            and frame.whole
-            and reading.gate == "open"
-            and not in_cut
-        ):
-            _take_first_idle(reading, idles, standings, slot)
-            standings = idle.compare(reading.summaries, idles, layout.is_force)
+    @property
+    def is_resting(self) -> bool:
+        """Every motor that is followed stands still."""
+        resting = self.following["resting"]
+        return bool(resting.size and resting.all())
 
-        load, rise, fall = standings[slot].item()
-        idle_level = idles[slot].item()
-        if math.isnan(idle_level[0]):
-            idle_level, fall = (0.0, 0.0), math.inf
-            load = load if in_cut else 0.0
-            contact = in_cut and self._is_still_in_first_cut(load)
-        else:
-            needed = 1 if self.contact_since_ns is None else _STAYS_IN_CUT
-            contact = rise > needed and load > _LEFT_THE_WORK * self.cut_load
+    def idle_of(self, follower: int) -> tuple[float, float, bool]:
+        """Its mean and standard deviation in air, and whether it has been seen there."""
+        one = self.following[follower]
+        return float(one["mean"]), float(one["spread"]), bool(one["idle_s"])
 
-        may_cut = reading.gate not in ("stopped", "not_feeding")
-        if contact and may_cut:
-            self.was_in_air = False
-            steady = self._is_steady(reading, slot, load, idle_level)
-            return Verdict(True, steady, load, slot)
-        self.contact_since_ns, self.steadiness = None, Steadiness()
-        if self._shows_idle(reading, slot, layout.kinds[slot], idle_level, rise, fall):
-            hop_s = min((frame.end_ns - frame.start_ns) / SECOND_NS, _IDLE_MEMORY_S)
-            weight = hop_s / (hop_s + _IDLE_MEMORY_S)
-            idle.learn(reading.summaries, standings, reading.usable, idles, weight)
-            self.cut_load, self.starts_in_cut = 0.0, False
-        return Verdict(False, False, load, slot)
+    def assume_in_cut(self) -> None:
+        """A recording has no air at its start, so its first level is not idle."""
+        phases = self.following["phase"]
+        phases[phases == engagement.UNKNOWN] = engagement.ASSUMED_IN_CUT
 
-    def _load_slot(self, usable: idle.Flags, standings: Records, layout: Layout) -> int | None:
-        """Among the sound channels of the best kind, the first that is above idle."""
-        if self.load_slot is not None:
-            return self.load_slot if usable[self.load_slot] else None
-        slots = np.flatnonzero(usable & (layout.load_ranks >= 0))
-        if not slots.size:
-            return None
-        slots = slots[layout.load_ranks[slots] == layout.load_ranks[slots].min()]
-        return int(slots[np.argmax(standings["rise"][slots] > 1)])
+    def interrupt(self) -> None:
+        """The tool has changed, or samples are lost: whatever was under way is over."""
+        following = self.following
+        following["undecided"] = following["low_slices"] = following["indexed_s"] = 0
+        self.undecided, self.cut_s, self.is_section, self.air_s = b"", 0.0, False, 0.0
 
-    def _is_still_in_first_cut(self, level: float) -> bool:
-        """Before any air has been seen, there is only the cut's own level to go by."""
-        if not self.cut_load:  # there is no entry to wait out
-            self.contact_since_ns, self.cut_load = 0, level
-            self.steadiness = Steadiness(before=level)
-        return level >= FALL_TO_AIR * self.cut_load
+    def find(self, slices: Slices, layout: ChannelLayout) -> Found:
+        count, followers = len(slices.gates), len(layout.load_slots)
+        moments_at = _FOLLOWED + 2 * followers
+        earlier = np.frombuffer(self.undecided).reshape(-1, moments_at + 2 * len(layout.sensors))
+        rows = np.empty((len(earlier) + count, earlier.shape[1]))
+        rows[:-count], new = earlier, rows[-count:]
+        new[:, _STEP], new[:, _GATE] = slices.step_s, slices.gates
+        new[:, moments_at:] = slices.moments.reshape(count, -1)
+        loads = rows[:, _FOLLOWED:moments_at:2]
+        shares = rows[:, _FOLLOWED + 1 : moments_at : 2]
+        following = self.following
+        for which, slot in enumerate(layout.load_slots):
+            engagement.follow(
+                slices.moments[:, slot], slices.gates, slices.step_s, slices.speed_rpm,
+                following, which, loads[:, which], shares[:, which],
+            )  # fmt: skip
+        heard = self._heard(loads, shares, layout)
+        load, share, decided = _combine(rows[:, _GATE], loads, shares, np.array(heard, np.int64))
+        self.undecided = rows[decided:].tobytes()
+        moments = rows[:decided, moments_at:].reshape(decided, len(layout.sensors), 2)
+        cuts, open_cut_s = self._report(rows[:decided], load, share, moments, slices.block)
+        if not heard:
+            return Found(cuts, 0.0, None, False)
+        loudest = heard[0] if len(heard) == 1 else max(heard, key=lambda each: loads[:, each].sum())
+        return Found(cuts, open_cut_s, loudest, bool(shares[-count:, loudest].any()))
 
-    def _is_steady(
-        self, reading: Reading, slot: int, load: float, idle_level: tuple[float, float]
-    ) -> bool:
-        frame = reading.frame
-        if self.contact_since_ns is None:
-            self.contact_since_ns = frame.end_ns
-        entered = frame.start_ns + SNAP_NS >= self.contact_since_ns
-        if not (entered and frame.whole and reading.gate):
-            return False
-        steady = self.steadiness.judge(load, reading.samples_of(slot), idle_level, frame)
-        if steady:
-            self.load_slot, self.cut_load = slot, load
-        return steady
+    def _heard(self, loads: Floats, shares: Floats, layout: ChannelLayout) -> list[int]:
+        """Motors add up, as a lathe may have two spindles. Of other channels, one is heard."""
+        sound = [which for which, load in enumerate(loads[-1].tolist()) if load == load]
+        if layout.loads_are_motors or loads.shape[1] == 1:
+            return sound
+        if len(self.responders) < loads.shape[1]:
+            responding = np.flatnonzero((shares > 0).any(axis=0)).tolist()
+            self.responders += [each for each in responding if each not in self.responders]
+        resting = self.following["resting"]
+        turning = [each for each in self.responders if not resting[each]] or self.responders
+        return [each for each in turning[:1] if each in sound] if turning else sound[:1]
 
-    def _shows_idle(
-        self,
-        reading: Reading,
-        slot: int,
-        kind: str,
-        idle_level: tuple[float, float],
-        rise: float,
-        fall: float,
-    ) -> bool:
-        """Whether a frame without contact is one to learn idle from."""
-        now, frame = reading.summaries[slot], reading.frame
-        rms, last_rms = math.hypot(now["mean"], now["std"]), self.last_rms
-        follows_cut = not self.was_in_air
-        self.last_rms, self.was_in_air = rms, True
-        if not frame.whole or reading.gate in (None, "stopped"):
-            return False
-        if fall == math.inf:  # idle is unknown
-            return self.starts_in_cut or reading.gate != "open"
-        has_settled = not follows_cut and abs(rms - last_rms) <= 0.2 * rms
-        if fall > 1 and rise < 1:
-            if self.load_slot is None or kind not in _HUMS_IN_AIR:
-                return True
-            idle_rms = math.sqrt(idle_level[0] ** 2 + idle_level[1])
-            return has_settled and rms > _SPINDLE_STOPPED * idle_rms
-        if reading.gate == "feeding":  # a light cut may be under way
-            return False
-        return has_settled if rise > 1 else rise < _SURELY_AIR and not follows_cut
+    def _report(
+        self, rows: Floats, load: Floats, share: Floats, moments: Floats, block: str
+    ) -> tuple[tuple[Cut, ...], float]:
+        """Each run of slices in cut becomes a piece of a cut, and each run in air ends one."""
+        cuts: list[Cut] = []
+        open_cut_s, in_air = 0.0, np.frombuffer(self.in_air)
+        for start, end in pairwise(_runs(share[: len(rows)])):
+            span_s = float(rows[start:end, _STEP].sum())
+            if not share[start]:
+                if self.cut_s and not cuts:
+                    cuts.append(Cut(self.cut_s, 0.0, ended=True))
+                _learn_air(moments[start:end], rows[start:end, _STEP], in_air)
+                self.cut_s, self.is_section, self.air_s = 0.0, False, self.air_s + span_s
+                continue
+            length_s = float(rows[start:end, _STEP] @ share[start:end])
+            fed = bool(rows[start, _GATE] == FEEDING)
+            open_cut_s += 0.0 if fed else length_s
+            is_long = self.cut_s + length_s >= (_SECTION_S if self.is_section else LONGEST_CUT_S)
+            piece = Cut(
+                at_s=self.cut_s,
+                length_s=length_s,
+                ended=end < len(rows) or is_long,
+                load=load[start:end].astype("<f4").tobytes(),
+                channels=_levels_and_ripples(moments[start:end], in_air).tobytes(),
+                after_s=self.air_s,
+                fed=fed,
+                block=block,
+            )
+            cuts.append(piece)
+            self.cut_s, self.air_s = 0.0 if is_long else self.cut_s + length_s, 0.0
+            self.is_section |= is_long
+        return tuple(cuts), open_cut_s
 
 
-def _take_first_idle(reading: Reading, idles: Records, standings: Records, slot: int) -> None:
-    """With nothing to go by, the first window is air; or its start is, if that is much quieter."""
-    idle.learn(reading.summaries, standings, reading.usable, idles, 1.0)
-    samples = reading.samples_of(slot)
-    start = samples[: len(samples) // 8].astype(np.float64)
-    if len(start) >= ENOUGH_SAMPLES and np.mean(start**2) < 0.1 * np.mean(samples**2):
-        idles[:] = (np.nan, np.nan)
-        idles[slot] = (start.mean(), start.var())
+@compiled
+def _combine(
+    gates: Floats, loads: Floats, shares: Floats, heard: NDArray[np.int64]
+) -> tuple[Floats, Floats, int]:
+    """Each slice's load and share of cut, and how many slices are decided."""
+    load, share = np.full(len(gates), 0.0 if len(heard) else np.nan), np.zeros(len(gates))
+    for place in range(len(gates)):
+        share[place] = gates[place] == FEEDING
+        for which in heard:
+            if gates[place] == OPEN and np.isnan(shares[place, which]):
+                return load, share, place
+            if gates[place] == FEEDING or (gates[place] == OPEN and shares[place, which]):
+                load[place] += loads[place, which]
+                if gates[place] == OPEN:
+                    share[place] = max(share[place], shares[place, which])
+    return load, share, len(gates)
+
+
+def _runs(share: Floats) -> list[int]:
+    """Where cut and air alternate, with both ends."""
+    in_cut = share > 0
+    changes = (np.flatnonzero(in_cut[1:] != in_cut[:-1]) + 1).tolist()
+    return [0, *changes, len(share)] if len(share) else []
+
+
+@compiled
+def _learn_air(moments: Floats, steps_s: Floats, in_air: Floats) -> None:
+    """The slices next to a cut are left out, if there are others."""
+    margin = min(2, (len(moments) - 1) // 2)
+    for place in range(margin, len(moments) - margin):
+        weight = min(1.0, steps_s[place] / _AIR_MEMORY_S)
+        for slot in range(len(in_air)):
+            mean = moments[place, slot, 0]
+            if np.isnan(in_air[slot]):
+                in_air[slot] = mean
+            elif np.isfinite(mean):
+                in_air[slot] += weight * (mean - in_air[slot])
+
+
+@compiled
+def _levels_and_ripples(moments: Floats, in_air: Floats) -> NDArray[np.float32]:
+    """A ripple is a geometric mean, which the jolts of entry and exit hardly move."""
+    result = np.empty((len(in_air), 2), np.float32)
+    for slot in range(len(in_air)):
+        zero = 0.0 if np.isnan(in_air[slot]) else in_air[slot]
+        level = log_ripple = 0.0
+        for place in range(len(moments)):
+            level += np.hypot(moments[place, slot, 0] - zero, moments[place, slot, 1])
+            log_ripple += np.log(moments[place, slot, 1])
+        result[slot, 0], result[slot, 1] = level / len(moments), np.exp(log_ripple / len(moments))
+    return result

@@ -30,6 +30,13 @@ _PAST = np.dtype(
         ("lowest_mean", "f8"),
         ("highest_mean", "f8"),
         ("last_mean", "f8"),
+        ("last_rms", "f8"),
+        ("quietest", "f8"),  # the least standard deviation that it has had while sound
+        ("lively", "i8"),  # windows in which most samples differed from the one before
+        ("stepped", "i8"),  # windows in which it moved, but most did not
+        ("in_air", "i8"),  # windows
+        ("since_surge", "i8"),  # windows
+        ("rests", "i8"),  # it is a motor's, and reads zero at a standstill
         ("silent", "i8"),  # it heard nothing of the last steady cut
     ]
 )
@@ -38,26 +45,21 @@ _SPIKE = 1000  # times the greatest value before it
 _AT_RAIL_SHARE = 0.005
 _NEAR_RAIL = 0.9
 _LEVELS_BELOW_RAIL = 4
-_FAINT = 0.1  # of the least spread that the channel has shown in this tool's cuts
-_WINDOWS_TO_KNOW_A_TOOL = 5
-_REMEMBERED_TOOLS = 64
-
-
-class SteadyCuts(Struct, array_like=True):
-    """Of one tool."""
-
-    least_spreads: bytearray
-    """Each channel's least standard deviation."""
-    windows: int = 0
+_FAINT = 0.1  # of the least spread that the channel has shown, in air too
+_SURGE = 2.5  # times the level of the window before
+_WINDOWS_TO_STOP = 4
 
 
 class Health(Struct, array_like=True):
     past: bytearray
-    tools: dict[str, SteadyCuts] = {}
 
     @classmethod
-    def unknown(cls, channels: int) -> "Health":
-        return cls(bytearray(np.array([(0, 0, np.inf, np.inf, -np.inf, 0, 0)] * channels, _PAST)))
+    def unknown(cls, is_motor: NDArray[np.bool_]) -> "Health":
+        past = np.zeros(len(is_motor), _PAST)
+        past["step"] = past["lowest_mean"] = past["quietest"] = np.inf
+        past["highest_mean"], past["rests"] = -np.inf, is_motor
+        past["since_surge"] = _WINDOWS_TO_STOP
+        return cls(bytearray(past))
 
     def screen(
         self,
@@ -76,22 +78,19 @@ class Health(Struct, array_like=True):
                 past["rail"][slot] = past["peak"][slot] if clips else 0
         return codes
 
-    def listen(self, summaries: Records, codes: Codes, tool: str | None, load: int) -> None:
-        """Marks the sensors that do not hear the cut. `tool` is None unless one cuts steadily.
+    def listen(
+        self,
+        summaries: Records,
+        codes: Codes,
+        is_load: NDArray[np.bool_],
+        steady: bool,
+        engaged: bool,
+    ) -> None:
+        """Marks the sensors that do not hear a steady cut.
 
         In air a sound sensor is as quiet as a dead one, so the last verdict stands there.
         """
-        past = np.frombuffer(self.past, _PAST)
-        if tool is not None:
-            if tool not in self.tools:
-                if len(self.tools) == _REMEMBERED_TOOLS:
-                    del self.tools[next(iter(self.tools))]
-                self.tools[tool] = SteadyCuts(bytearray(8 * len(past)))
-            cuts = self.tools[tool]
-            faint = _FAINT if cuts.windows >= _WINDOWS_TO_KNOW_A_TOOL else 0.0
-            _listen(summaries, codes, past, np.frombuffer(cuts.least_spreads), faint, load)
-            cuts.windows += 1
-        _mark_silent(codes, past)
+        _listen(summaries, codes, np.frombuffer(self.past, _PAST), is_load, steady, engaged)
 
 
 def _piles_up_at_a_rail(samples: Samples) -> bool:
@@ -111,11 +110,30 @@ def _screen(
         now, past = summaries[slot], pasts[slot]
         codes[slot] = _fault(now, past, ranges[slot, 0], ranges[slot, 1], may_rest)
         if codes[slot] <= CLIPPED or codes[slot] == _PILED_UP:
-            past.peak, past.step = max(past.peak, now.peak), min(past.step, now.step)
-            past.last_mean = now.mean
-            past.lowest_mean = min(past.lowest_mean, now.mean)
-            past.highest_mean = max(past.highest_mean, now.mean)
+            _remember(now, past)
     return codes, (codes == _PILED_UP).any()
+
+
+@compiled
+def _remember(now: Any, past: Any) -> None:
+    surges = now.peak > _SURGE * past.last_rms + 5 * past.quietest
+    past.since_surge = 0 if surges else past.since_surge + 1
+    past.last_rms = np.hypot(now.mean, now.std)
+    past.peak, past.step = max(past.peak, now.peak), min(past.step, now.step)
+    past.last_mean = now.mean
+    past.lowest_mean = min(past.lowest_mean, now.mean)
+    past.highest_mean = max(past.highest_mean, now.mean)
+    past.lively += now.repeats < 0.5
+    past.stepped += now.repeats >= 0.5 and now.high > now.low
+    past.rests |= _is_at_rest(now, past)
+
+
+@compiled
+def _is_at_rest(now: Any, past: Any) -> bool:
+    """A motor comes to rest by braking, whereas a failed sensor drops to zero from where it was."""
+    is_zero = now.peak <= 4 * past.step if past.step < np.inf else now.peak == 0
+    may_rest = past.rests or past.since_surge < _WINDOWS_TO_STOP or not past.lively
+    return bool(is_zero and may_rest)
 
 
 @compiled
@@ -141,17 +159,19 @@ def _fault(now: Any, past: Any, lowest: float, highest: float, may_rest: bool) -
     if now.high == now.low:
         # A signal climbs to its rail, whereas a failed sensor jumps to where it sticks.
         came_from = past.peak if past.peak < now.peak else abs(past.last_mean)
-        if is_piled_up and came_from > _NEAR_RAIL * now.peak and not _is_counted(past):
+        if is_piled_up and came_from > _NEAR_RAIL * now.peak and not _is_stepped(past):
             past.rail = now.peak
             return CLIPPED
-        return SOUND if may_rest or _is_counted(past) else DEAD
+        is_excused = may_rest or _is_stepped(past) or _is_at_rest(now, past)
+        return SOUND if is_excused else DEAD
     return _PILED_UP if is_piled_up else SOUND
 
 
 @compiled
-def _is_counted(past: Any) -> bool:
-    """A control reports whole numbers, which may stand still. A measured signal never does."""
-    return bool(1 <= past.step < np.inf and past.step % 1 == 0 and past.peak % 1 == 0)
+def _is_stepped(past: Any) -> bool:
+    """A control's values come in steps, and may stand still. A measured signal never does."""
+    is_counted = 1 <= past.step < np.inf and past.step % 1 == 0 and past.peak % 1 == 0
+    return bool(is_counted or past.lively < 2 or past.stepped > 1 + past.lively / 50)
 
 
 @compiled
@@ -159,9 +179,9 @@ def _listen(
     summaries: Records,
     codes: Codes,
     pasts: Records,
-    least: NDArray[np.float64],
-    faint: float,
-    load: int,
+    is_load: NDArray[np.bool_],
+    steady: bool,
+    engaged: bool,
 ) -> None:
     for slot in range(len(pasts)):
         now, past = summaries[slot], pasts[slot]
@@ -169,14 +189,12 @@ def _listen(
             continue
         moved = past.highest_mean - past.lowest_mean
         is_last_bit_noise = now.std < 1.5 * past.step and moved < 8 * past.step
-        is_quiet = is_last_bit_noise or now.std < faint * least[slot]
-        past.silent = is_quiet and slot != load and not _is_counted(past)
-        if not is_quiet and not 0 < least[slot] <= now.std:
-            least[slot] = now.std
-
-
-@compiled
-def _mark_silent(codes: Codes, pasts: Records) -> None:
-    for slot in range(len(pasts)):
-        if pasts[slot].silent and codes[slot] == SOUND:
+        is_faint = now.std < _FAINT * past.quietest and past.in_air >= 2
+        if steady:
+            is_excused = _is_stepped(past) or _is_at_rest(now, past)
+            is_faint = is_faint and not is_load[slot]  # a broken edge looks the same
+            past.silent = (is_last_bit_noise or is_faint) and not is_excused
+        if past.silent:
             codes[slot] = DEAD
+        else:
+            past.quietest, past.in_air = min(past.quietest, now.std), past.in_air + (not engaged)

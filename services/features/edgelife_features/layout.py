@@ -14,9 +14,11 @@ _UNDECLARED = Channel.model_validate({})
 _BEST_LOAD_FIRST = (
     "force", "power", "current", "vibration", "acoustic_emission", "sound", "other", "voltage",
 )  # fmt: skip
+_MOTORS = ("power", "current")
+_MOST_LOADS = 8
 
 
-class Layout:
+class ChannelLayout:
     """Each channel has a slot in a window's arrays: sensors first, then conditions."""
 
     def __init__(self, machine: Machine, seen: Sequence[str]) -> None:
@@ -27,17 +29,22 @@ class Layout:
         self.slot = {name: slot for slot, name in enumerate(self.sensors + self.conditions)}
         self._slots: dict[tuple[str, ...], Indices] = {}
 
-        self.kinds = [each.kind for each in sensors.values()]
-        self.is_force = np.array([kind == "force" for kind in self.kinds], bool)
+        kinds = [each.kind for each in sensors.values()]
+        self.is_force = np.array([kind == "force" for kind in kinds], bool)
         self.ranges = np.array([each.range or (np.nan, np.nan) for each in sensors.values()])
         self.ranges = self.ranges.reshape(-1, 2)
-        ranks = [
-            (0 if name == machine.load else -1) if machine.load else _BEST_LOAD_FIRST.index(kind)
-            for name, kind in zip(sensors, self.kinds, strict=True)
-        ]
-        self.load_ranks = np.array(ranks, np.int64)
-        """The lower, the better a channel would show the load; negative if it may not."""
-
+        may_be_load = {
+            slot: each.kind
+            for slot, (name, each) in enumerate(sensors.items())
+            if machine.load in (None, name)
+        }
+        self.load_kind = min(may_be_load.values(), key=_BEST_LOAD_FIRST.index, default="other")
+        best = [slot for slot, kind in may_be_load.items() if kind == self.load_kind]
+        self.load_slots = best[:_MOST_LOADS]
+        """The sensors in which cuts are sought."""
+        self.is_load = np.isin(np.arange(len(sensors)), self.load_slots)
+        self.loads_are_motors = self.load_kind in _MOTORS
+        self.is_motor = np.array([kind in _MOTORS for kind in kinds], bool)
         self.extras = [
             (name, each, extra)
             for name, each in sensors.items()

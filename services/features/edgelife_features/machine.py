@@ -20,7 +20,7 @@ from edgelife.messages import (
 from edgelife.plant import Machine
 from edgelife_features.framing import Blind, Frame, Framer, Position, Step
 from edgelife_features.intake import Intake
-from edgelife_features.layout import Layout
+from edgelife_features.layout import ChannelLayout
 from edgelife_features.measuring import Learned, Measurer
 from edgelife_features.passes import MAX_PASS_BYTES
 from edgelife_features.runs import Run, Task
@@ -36,7 +36,7 @@ class MachineState(Struct, array_like=True):
     output_seq: int = 0
     intake: Intake = field(default_factory=Intake)
     position: Position = field(default_factory=Position)
-    learned: Learned = field(default_factory=lambda: Learned.nothing(()))
+    learned: Learned | None = None
     counters: dict[str, LifeCounter] = {}
     """By tool, until the windows have caught up with them."""
     paths: dict[str, "MachineState"] = {}
@@ -87,7 +87,7 @@ class MachineFeatures:
         elif isinstance(record, Context | NewEdge):
             intake.timeline.add(record)
             if isinstance(record, Context) and record.starts_in_cut:
-                self.state.learned.cuts.starts_in_cut = True
+                self._measurer.assume_in_cut()
         elif isinstance(record, Gap):
             if record.start_ns > record.time_ns:
                 raise BadRecordError("the gap ends before it starts")
@@ -154,7 +154,7 @@ class MachineFeatures:
             elif isinstance(step, Blind):
                 yield self._blind(step)
             else:
-                yield from self._measurer.end_pass()
+                yield from self._measurer.interrupt()
                 if step.new_edge:
                     yield step.new_edge
         if moved and self._lead:
@@ -163,18 +163,19 @@ class MachineFeatures:
     def _blind(self, blind: Blind) -> Gap | Window:
         machine, timeline = self._machine, self.state.intake.timeline
         span = self._name, 0, blind.end_ns, blind.start_ns
-        cut_s = min(sum(blind.tally), 1e9)
+        cut_s = min(blind.tally.open_s + blind.tally.feeding_s, 1e9)
         if machine.control and not (machine.source or machine.channels or self._lead):
             said = timeline.said  # with no sensor, nothing is lost: the control's word is all
             return Window(
                 *span, timeline.tool, cut_s, False, "[]", b"",
                 conditions=said.conditions, parts=said.parts, program=said.program or "",
+                running=said.running,
             )  # fmt: skip
         return Gap(*span, blind.reason, tool=timeline.tool, cut_s=cut_s)
 
     def _release(self, lead: Task) -> None:
         window_ns = self._framer.oldest_needed_ns(lead)
-        cut, settings = self.state.learned.open_pass, self._machine.passes
+        cut, settings = self._measurer.learned.open_pass, self._machine.passes
         for task in self.state.intake.tasks.values():
             keep_ns = window_ns
             if cut and settings and not set(settings.channels).isdisjoint(task.runs[-1].channels):
@@ -191,25 +192,23 @@ class MachineFeatures:
                 del task.runs[1:]
                 task.runs[0].cut_off(self.state.position.now_ns or 0)
                 self.state.intake.gap_reason = "samples were lost in a restart"
-                self.state.learned.open_pass = None
+                self._measurer.learned.open_pass = None
 
     def _forget_recording(self) -> None:
         """Each recording is judged on its own, as it is when it is imported."""
         state = self.state
         state.intake.timeline.feed_channel = None
         state.intake, state.position = Intake(timeline=state.intake.timeline), Position()
-        state.learned = Learned.nothing(())
+        state.learned = None
         self._arrange()
 
     def _arrange(self) -> None:
         """Follows a change in the tasks and their channels."""
         state, machine = self.state, self._machine
         seen = state.intake.channels
-        layout = Layout(machine, seen)
-        if layout.sensors != state.learned.sensors:
-            starts_in_cut = state.learned.cuts.starts_in_cut
-            state.learned = Learned.nothing(layout.sensors)
-            state.learned.cuts.starts_in_cut = starts_in_cut
+        layout = ChannelLayout(machine, seen)
+        if not (state.learned and state.learned.fits(layout)):
+            state.learned = Learned.nothing(layout, state.learned)
         tasks = state.intake.tasks.values()
         leads = (
             task

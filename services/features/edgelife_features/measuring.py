@@ -1,22 +1,27 @@
 """Turns frames into windows and passes: statistics, sensor health and the cut."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from edgelife.messages import SECOND_NS, Pass, Window
 from edgelife.plant import Machine
 from edgelife_features import health, passes
-from edgelife_features.cuts import CutDetector, Reading
+from edgelife_features.compiling import Records
+from edgelife_features.cuts import CutFinder, Found, Slices
+from edgelife_features.engagement import load_above
 from edgelife_features.extras.signal import Signal
 from edgelife_features.framing import Frame
 from edgelife_features.intake import Intake
-from edgelife_features.layout import Layout
+from edgelife_features.layout import ChannelLayout
+from edgelife_features.light_tools import LightTools
 from edgelife_features.runs import Pieces, Run, joined
+from edgelife_features.slices import OPEN, STOPPED, gates_of, sliced
 from edgelife_features.statistics import SUMMARY, Samples, features, summarise
+from edgelife_features.steadiness import Steadiness
 
 _LARGEST = 1e30  # that a record can carry
 
@@ -26,12 +31,27 @@ class Learned(Struct, array_like=True):
 
     sensors: tuple[str, ...]
     health: health.Health
-    cuts: CutDetector
+    load_slots: list[int]
+    cuts: CutFinder
+    light_tools: LightTools = field(default_factory=LightTools)
+    steadiness: Steadiness | None = None
+    """None in air."""
     open_pass: passes.OpenPass | None = None
+    starts_in_cut: bool = False
+    """Until the first window, when the sensors are known."""
 
     @classmethod
-    def nothing(cls, sensors: tuple[str, ...]) -> Self:
-        return cls(sensors, health.Health.unknown(len(sensors)), CutDetector.unknown(len(sensors)))
+    def nothing(cls, layout: ChannelLayout, before: "Learned | None") -> Self:
+        return cls(
+            layout.sensors,
+            health.Health.unknown(layout.is_motor),
+            layout.load_slots,
+            CutFinder.unknown(layout),
+            starts_in_cut=bool(before and before.starts_in_cut),
+        )
+
+    def fits(self, layout: ChannelLayout) -> bool:
+        return (self.sensors, self.load_slots) == (layout.sensors, layout.load_slots)
 
 
 class _Stretch:
@@ -53,28 +73,39 @@ class Measurer:
     """Its records are not yet numbered."""
 
     def __init__(
-        self, name: str, machine: Machine, intake: Intake, layout: Layout, learned: Learned
+        self, name: str, machine: Machine, intake: Intake, layout: ChannelLayout, learned: Learned
     ) -> None:
         self._name, self._machine, self._intake = name, machine, intake
-        self._layout, self._learned = layout, learned
+        self._layout, self.learned = layout, learned
+        # What a control derives its feed flag from lags its load, so that only gives the age.
+        self._flag_marks_cuts = machine.source is not None or machine.control is None
+
+    def assume_in_cut(self) -> None:
+        self.learned.starts_in_cut = True
+
+    def interrupt(self) -> Iterator[Pass]:
+        """Whatever cut was under way is over."""
+        self.learned.cuts.interrupt()
+        self.learned.steadiness = None
+        return self._end_pass()
 
     def measure(self, frame: Frame) -> Iterator[Window | Pass]:
-        window, learned, settings = self._window(frame), self._learned, self._machine.passes
-        if not window.cut_s:
-            yield from self.end_pass()
+        window, learned, settings = self._window(frame), self.learned, self._machine.passes
+        if not (window.cut_s or learned.steadiness):
+            yield from self._end_pass()
         yield window
         if settings and (learned.open_pass or window.steady):
             learned.open_pass = learned.open_pass or passes.OpenPass(window.tool)
             learned.open_pass.take(window, settings.channels)
             length_s = (frame.end_ns - learned.open_pass.start_ns) / SECOND_NS
             if length_s >= min(settings.longest_s, passes.MAX_PASS_BYTES / self._bytes_a_second()):
-                yield from self.end_pass()
+                yield from self._end_pass()
 
-    def end_pass(self) -> Iterator[Pass]:
-        cut, self._learned.open_pass = self._learned.open_pass, None
+    def _end_pass(self) -> Iterator[Pass]:
+        cut, self.learned.open_pass = self.learned.open_pass, None
         if cut is None or self._machine.passes is None:
             return
-        shape, zeros = self._machine.passes.shape, self._learned.cuts.zeros(self._layout)
+        shape, zeros = self._machine.passes.shape, self._zeros()
         stretch = _Stretch(self._intake, cut.start_ns, cut.end_ns)
         waveform = np.full((len(shape.channels), shape.samples), np.nan, "<f4")
         for row, name in enumerate(shape.channels):
@@ -93,7 +124,7 @@ class Measurer:
         return sum(4 * len(run.channels) * run.rate_hz for run in runs)
 
     def _window(self, frame: Frame) -> Window:
-        layout, learned, timeline = self._layout, self._learned, self._intake.timeline
+        layout, learned, timeline = self._layout, self.learned, self._intake.timeline
         stretch = _Stretch(self._intake, frame.start_ns, frame.end_ns)
         summaries = np.zeros(len(layout.slot), SUMMARY)
         for run, pieces in stretch.spans:
@@ -104,51 +135,105 @@ class Measurer:
 
         gate = timeline.gate_throughout(frame.start_ns)
         codes = learned.health.screen(summaries, layout.ranges, gate == "stopped", samples_of)
-        reading = Reading(frame, gate, summaries, codes <= health.CLIPPED, samples_of)
-        verdict = learned.cuts.judge(reading, layout)
-        steady = verdict is not None and verdict.steady
-        learned.health.listen(
-            summaries, codes, timeline.tool if steady else None, verdict.slot if verdict else -1
-        )
-        if gate == "feeding" and not (verdict and verdict.contact):
-            # A light cut may not move the load at all; then the flag is all there is to go by.
-            is_light = verdict is None or timeline.tool not in learned.health.tools
-            steady = frame.whole and is_light
+        conditions = self._conditions(summaries)
+        found = self._find_cuts(frame, stretch, codes, conditions.get("speed_rpm", 0.0))
+        load, steady = self._judge_load(frame, found, summaries, samples_of)
+        learned.health.listen(summaries, codes, layout.is_load, steady, found.engaged)
+        resting = learned.cuts.is_resting
+        running_s = 0.0 if resting or found.follower is None else frame.tally.open_s
+        tool, said, light_tools = timeline.tool, timeline.said, learned.light_tools
+        light_s = light_tools.age_s(tool, said.parts, running_s, found.engaged and bool(found.cuts))
+        if gate == "feeding" and (load is None or not light_tools.has_cut(tool)):
+            steady = frame.whole and not found.engaged  # the flag is all there is to go by
+        open_cut_s = frame.tally.open_s if load is None else found.open_cut_s + light_s
+        if not self._flag_marks_cuts and timeline.gate in ("feeding", "not_feeding"):
+            open_cut_s = min(open_cut_s, frame.tally.open_s)
 
-        conditions = timeline.said.conditions
-        if layout.conditions:
-            set_by_channel = summaries[len(layout.sensors) :][["count", "mean"]].tolist()
-            conditions = conditions | {
-                name: mean
-                for name, (count, mean) in zip(layout.conditions, set_by_channel, strict=True)
-                if count and abs(mean) <= _LARGEST
-            }
-        zeros = np.where(codes <= health.CLIPPED, learned.cuts.zeros(layout), np.nan)
+        zeros = np.where(codes <= health.CLIPPED, self._zeros(), np.nan)
         values = features(summaries[: len(zeros)], zeros).ravel()
         if layout.extras:
             values = np.concatenate([values, self._extras(stretch, zeros, conditions)])
-        cut_s = frame.tally.feeding_s
-        if verdict is None or verdict.contact:
-            cut_s += frame.tally.open_s
         return Window(
             machine=self._name,
             seq=0,
             time_ns=frame.end_ns,
             start_ns=frame.start_ns,
-            tool=timeline.tool,
-            cut_s=min(cut_s, 1e9),
+            tool=tool,
+            cut_s=min(frame.tally.feeding_s + open_cut_s, 1e9),
             steady=steady,
             columns=layout.columns,
             data=values.astype("<f4").tobytes(),
-            load=verdict.load if verdict else None,
+            load=load,
             conditions=conditions,
             faults={
                 layout.sensors[slot]: health.FAULTS[codes[slot]] for slot in codes.nonzero()[0]
             },
-            parts=timeline.said.parts,
+            parts=said.parts,
             expected_cut=gate == "feeding",
-            program=timeline.said.program or "",
+            program=said.program or "",
+            running=False if resting and said.running is None else said.running,
+            cuts=found.cuts,
+            air_s=min(learned.cuts.air_s, 1e9),
         )
+
+    def _zeros(self) -> NDArray[np.float64]:
+        """What each channel's features are measured from: a force's reading in air, else 0."""
+        in_air = np.frombuffer(self.learned.cuts.in_air)
+        return np.where(self._layout.is_force & (in_air == in_air), in_air, 0.0)
+
+    def _conditions(self, summaries: Records) -> dict[str, float]:
+        layout, conditions = self._layout, self._intake.timeline.said.conditions
+        if not layout.conditions:
+            return conditions
+        set_by_channel = summaries[len(layout.sensors) :][["count", "mean"]].tolist()
+        return conditions | {
+            name: mean
+            for name, (count, mean) in zip(layout.conditions, set_by_channel, strict=True)
+            if count and abs(mean) <= _LARGEST
+        }
+
+    def _find_cuts(
+        self, frame: Frame, stretch: _Stretch, codes: health.Codes, speed_rpm: float
+    ) -> Found:
+        """In the time since the frame before, which is not the window's if the hop differs."""
+        layout, learned, since_ns = self._layout, self.learned, frame.tally.gates[0][0]
+        if learned.starts_in_cut:
+            learned.starts_in_cut = False
+            learned.cuts.assume_in_cut()
+        if since_ns != frame.start_ns:
+            stretch = _Stretch(self._intake, since_ns, frame.end_ns)
+        gates = gates_of(frame.tally.gates, frame.end_ns)
+        if not self._flag_marks_cuts:
+            gates[gates != STOPPED] = OPEN
+        spans = [(pieces, layout.slots(run.channels)) for run, pieces in stretch.spans]
+        moments = sliced(spans, len(gates), layout.is_load, codes <= health.CLIPPED)
+        step_s = max(frame.end_ns - since_ns, 1) / SECOND_NS / len(gates)
+        block = self._intake.timeline.said.block or ""
+        return learned.cuts.find(Slices(step_s, gates, moments, abs(speed_rpm), block), layout)
+
+    def _judge_load(
+        self, frame: Frame, found: Found, summaries: Records, samples_of: Callable[[int], Samples]
+    ) -> tuple[float | None, bool]:
+        """The window's load above idle, and whether the cut is steady throughout."""
+        learned, gate = self.learned, self._intake.timeline.gate_throughout(frame.start_ns)
+        if found.follower is None:
+            learned.steadiness = None
+            return None, False
+        slot = self._layout.load_slots[found.follower]
+        idle_mean, idle_spread, has_entered = learned.cuts.idle_of(found.follower)
+        _, mean, spread, *_ = summaries[slot].item()
+        load = load_above(mean, spread, idle_mean, idle_spread)
+        if not found.engaged or gate in ("stopped", "not_feeding"):
+            learned.steadiness = None
+            return load, False
+        if learned.steadiness is None:
+            learned.steadiness = (
+                Steadiness(frame.end_ns) if has_entered else Steadiness(0, before=load)
+            )
+        if learned.cuts.air_s or not (frame.whole and gate):
+            return load, False
+        idle = idle_mean, idle_spread**2
+        return load, learned.steadiness.judge(load, samples_of(slot), idle, frame)
 
     def _extras(
         self, stretch: _Stretch, zeros: NDArray[np.float64], conditions: dict[str, float]

@@ -10,9 +10,9 @@ from edgelife.columns import column_names
 from edgelife.errors import BadRecordError, UserError
 from edgelife.messages import SECOND_NS, Context, Record, Watermark, Window
 from edgelife.plant import Machine
-from edgelife_features.cuts import FALL_TO_AIR
 from edgelife_features.machine import MachineFeatures, MachineState
 
+_FALL_TO_AIR = 0.5  # of the level of a cut
 # With air at both ends, it may be this share of a cut that lasts two windows, and of one.
 _SLIGHT_CUT = 0.75
 _BRIEF_CUT = 0.25
@@ -52,13 +52,13 @@ def starts_in_cut(machine: Machine, records: Iterable[Record]) -> bool:
     first, ends = levels[0], np.maximum(levels[0], levels[-1])
     sustained = np.minimum(levels[1:], levels[:-1]).max(axis=0)
     is_air = (
-        (first < FALL_TO_AIR * sustained)
+        (first < _FALL_TO_AIR * sustained)
         | (ends < _SLIGHT_CUT * sustained)
         | (ends < _BRIEF_CUT * levels.max(axis=0))
     )
     # An exit widens a steady load's spread too, but then the level ends up below the first.
     rms = levels[:, :, 0]
-    opens_with_air = is_air.any(axis=1) & (rms.min(axis=0) >= FALL_TO_AIR * rms[0])
+    opens_with_air = is_air.any(axis=1) & (rms.min(axis=0) >= _FALL_TO_AIR * rms[0])
     return bool(opens_with_air.mean() < _RESPONDING_SHARE)
 
 

@@ -10,8 +10,9 @@ from edgelife.stage import SnapshotFormat, reject
 from edgelife.topics import SIGNALS, WINDOWS, Topic
 from edgelife_features.machine import MachineState
 from edgelife_features.paths import Paths
+from edgelife_features.upgrading import from_version_1
 
-_SNAPSHOT = SnapshotFormat("features", MachineState)
+_SNAPSHOT = SnapshotFormat("features", MachineState, [from_version_1])
 
 
 class FeaturesStage:

@@ -32,10 +32,11 @@ SUMMARY = np.dtype(
         ("peak", "f8"),  # the greatest magnitude
         ("at_peak", "i8"),  # how many samples have it
         ("step", "f8"),  # the least change between early neighbours: the resolution, or more
+        ("repeats", "f8"),  # the share of early samples that equal the one before
     ]
 )
 _SUMS = np.dtype(
-    [(name, "f8") for name in ("shift", "first", "second", "third", "fourth", "step")]
+    [(name, "f8") for name in ("shift", "first", "second", "third", "fourth", "step", "repeats")]
     + [(name, "i8") for name in ("count", "low", "high", "peak", "at_peak")]
 )
 _TILE = 1024
@@ -161,11 +162,12 @@ def _begin(tile: Samples, sums: Any) -> None:
     # Powers of the distance from a sample keep their precision however large the offset is.
     sums.shift = tile[0]
     sums.low, sums.high = _MAGNITUDE, -_MAGNITUDE
-    step = np.inf
-    for index in range(1, min(len(tile), _STEP_SAMPLES)):
+    step, repeats, early = np.inf, 0, min(len(tile), _STEP_SAMPLES)
+    for index in range(1, early):
         change = abs(tile[index] - tile[index - 1])
         step = change if 0 < change < step else step
-    sums.step = step
+        repeats += change == 0
+    sums.step, sums.repeats = step, repeats / early
 
 
 @compiled
@@ -194,4 +196,4 @@ def _finish(all_sums: Records, slots: Indices, into: Records) -> None:
         summary.low = np.int32(_flip(np.int32(sums.low))).view(np.float32)
         summary.high = np.int32(_flip(np.int32(sums.high))).view(np.float32)
         summary.peak = max(summary.high, -summary.low)
-        summary.at_peak, summary.step = sums.at_peak, sums.step
+        summary.at_peak, summary.step, summary.repeats = sums.at_peak, sums.step, sums.repeats

@@ -8,6 +8,7 @@ from edgelife.messages import SECOND_NS
 from edgelife_features.compiling import compiled
 from edgelife_features.framing import Frame
 from edgelife_features.statistics import ENOUGH_SAMPLES, Samples
+from edgelife_features.timeline import SNAP_NS
 
 _MOST_SLICES = 32
 # The load is compared from one stage to the next. A long entry is also a gentle one, so while
@@ -27,6 +28,8 @@ _FOLLOWS_A_FALL = 0.25
 class Steadiness(Struct, array_like=True):
     """Of one cut."""
 
+    entered_ns: int
+    """The end of its first window."""
     settling_since_ns: int | None = None
     """None once it has settled."""
     before: float | None = None
@@ -37,6 +40,8 @@ class Steadiness(Struct, array_like=True):
 
     def judge(self, load: float, samples: Samples, idle: tuple[float, float], frame: Frame) -> bool:
         """`samples` are the load channel's, and `idle` is their mean and variance in air."""
+        if frame.start_ns + SNAP_NS < self.entered_ns:
+            return False
         enters_or_exits, trend, noise = _profile(samples, *idle)
         end_ns = frame.end_ns
         if enters_or_exits:

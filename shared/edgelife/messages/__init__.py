@@ -48,7 +48,7 @@ from edgelife.messages.record import SECOND_NS, DeadLetter, Lost, Record, Tick, 
 from edgelife.messages.signals import Block, Context, Gap, Watermark
 from edgelife.messages.signatures import Finding, LoadTrend, PartLoad
 from edgelife.messages.tools import JobLife, Listing, Mounting, ToolSettings
-from edgelife.messages.windows import Fault, Pass, PassShape, Window
+from edgelife.messages.windows import Cut, Fault, Pass, PassShape, Window
 
 __all__ = [
     "SECOND_NS",
@@ -65,6 +65,7 @@ __all__ = [
     "Command",
     "Condition",
     "Context",
+    "Cut",
     "DeadLetter",
     "Edge",
     "EdgeCommand",

@@ -12,6 +12,29 @@ from edgelife.messages.record import Count, Finite, Name, Record, Seconds, Value
 Fault = Literal["missing", "dead", "non_finite", "absurd", "clipped"]
 
 
+class Cut(Value, frozen=True):
+    """A piece of one engagement of the edge: as much of it as has been found since the last."""
+
+    at_s: Seconds
+    """How long the cut had lasted before this piece; 0 if it begins here."""
+    length_s: Seconds
+    ended: bool
+    """A cut that is broken off by a tool change or a gap has no piece that says so."""
+    load: bytes = b""
+    """Little-endian float32: the load above idle, at equal steps of about 50 ms."""
+    channels: bytes = b""
+    """Little-endian float32: the level and the ripple of each of the window's sensors."""
+    after_s: Seconds = 0.0
+    """The time in air before the cut began, since the last cut or tool change."""
+    fed: bool = False
+    """The control's feed flag marks this cut, so it may have no load."""
+    block: Name = ""
+
+    def __post_init__(self) -> None:
+        if len(self.load) % 4 or len(self.channels) % 8:
+            raise ValueError("a cut's values are cut off")
+
+
 class Window(Record, frozen=True, tag="Window"):
     """The features of one window, from `start_ns` to `time_ns`, in cut or in air."""
 
@@ -36,6 +59,12 @@ class Window(Record, frozen=True, tag="Window"):
     """The control's feed flag was on throughout, so a missing load is suspicious."""
     program: Name = ""
     """As the control names it."""
+    running: bool | None = None
+    """False if the program is stopped or the spindle at rest; None if nothing tells."""
+    cuts: tuple[Cut, ...] = ()
+    """Found since the window before. What might have been the spindle is up to 3.5 s late."""
+    air_s: Seconds = 0.0
+    """The time in air since the last cut or tool change."""
 
     def __post_init__(self) -> None:
         if len(self.data) != 4 * len(column_names(self.columns)):

@@ -98,8 +98,11 @@ def test_a_slow_entry_and_exit_are_not_steady():
 
 def test_no_short_window_of_an_entry_is_steady():
     ramp = np.interp(np.arange(8000) / 1000, [2, 4], [0, 200])
-    cut = picture(run(blocks({"a": ramp + levels((8, 0))}), window="50ms"))
-    assert cut.startswith("." * 40 + "c" * 40)
+    outputs = run(blocks({"a": ramp + levels((8, 0))}), window="50ms")
+    cut = picture(outputs)
+    assert cut.startswith("." * 40)
+    assert "S" not in cut[:80]
+    assert age_s(outputs) == pytest.approx(6, abs=0.05)
     assert cut.endswith("S" * 20)
 
 

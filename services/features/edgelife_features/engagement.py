@@ -1,0 +1,286 @@
+"""Follows one channel slice by slice, and says in which slices the edge is engaged.
+
+An excursion above idle is a cut, unless it is a surge: the spindle starting, braking or changing
+speed. A surge shows itself by how it ends, so an excursion that might be one is held undecided
+for a few seconds.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelife_features.compiling import Records, compiled
+
+Floats = NDArray[np.float64]
+
+FOLLOWER = np.dtype(
+    [
+        # Idle: a slice's mean and standard deviation in air, and how each varies between slices.
+        *((name, "f8") for name in ("mean", "spread", "mean_variance", "spread_variance")),
+        ("idle_s", "f8"),  # how long idle has been watched; 0 while it is only assumed
+        # The excursion under way. `level` follows its load, and `highest` is the most of that.
+        *((name, "f8") for name in ("out_s", "low_s", "level", "highest", "peak", "lowest")),
+        ("last_load", "f8"),
+        # The latest slices that are all alike.
+        *((name, "f8") for name in ("flat_mean", "flat_spread", "flat_s")),
+        ("start_peak", "f8"),  # of the spindle's last start from rest
+        ("cut_load", "f8"),  # of recent cuts
+        ("indexed_s", "f8"),  # since the tool was changed, until the first excursion
+        ("speed_rpm", "f8"),  # when the excursion began
+        *((name, "i8") for name in ("phase", "undecided", "low_slices")),
+        *((name, "?") for name in ("is_motor", "is_force", "resting", "suspect", "confirmed")),
+        *((name, "?") for name in ("from_rest", "reversed", "after_index")),
+    ]
+)
+UNKNOWN, ASSUMED_IN_CUT, AIR, OUT, SETTLING = range(5)
+
+_FEEDING, _NOT_FEEDING, _STOPPED = 1, 2, 3  # as in slices; compiled code cannot import them
+_SHORTEST_CUT_S = 0.09
+_CONFIRMED_AFTER_S = 0.19
+_EXIT_S = 0.14  # an interrupted cut dips for less
+_PLATEAU_S = 0.24
+_LONGEST_SURGE_S = 3.5
+_IDLE_MEMORY_S = 1.0
+_LEVEL_MEMORY_S = 0.5
+_NOISE_SDS = 5.0
+_WANDER = 0.15  # of a motor's idle level, as it warms up and as the axes move
+_FAINTEST = 0.03  # of the load of recent cuts
+_STAYS_IN_CUT = 0.6  # of the rise that it takes to enter
+_LEFT_THE_WORK = 0.25  # of the cut's own load, since idle may have moved meanwhile
+_FALL_TO_AIR = 0.45  # the same, while idle is not known
+_AT_REST = 0.1  # of idle
+_LIKE_A_START = 0.5  # of a start's peak
+_SOON_AFTER_INDEX_S = 1.6
+
+
+@compiled
+def follow(
+    moments: Floats,
+    gates: NDArray[np.int64],
+    step_s: float,
+    speed_rpm: float,
+    followers: Records,
+    which: int,
+    loads: Floats,
+    shares: Floats,
+) -> None:
+    """Fills the end of `loads` and `shares` for these slices, whose `moments` are (mean, spread).
+
+    A share says how much of its slice was cut. NaN is undecided, and a later call fills it in.
+    """
+    one, first = followers[which], len(shares) - len(gates)
+    for index in range(len(gates)):
+        mean, spread, now = moments[index, 0], moments[index, 1], first + index
+        if not np.isfinite(mean + spread):
+            _decide(one, loads, shares, now - 1, False)
+            one.phase, loads[now], shares[now] = min(one.phase, AIR), np.nan, 0.0
+            continue
+        if one.phase < AIR:
+            _begin(one, mean, spread, gates[index])
+        _track_plateau(one, mean, spread, step_s)
+        loads[now], shares[now] = load_above(mean, spread, one.mean, one.spread), 0.0
+        one.indexed_s += step_s
+        rise = _rise(one, mean, spread, loads[now])
+        if one.phase == SETTLING:
+            _settle(one, rise, step_s, speed_rpm, loads, shares, now)
+        if one.phase == AIR:
+            _in_air(one, mean, spread, rise, gates[index], step_s, speed_rpm)
+        if one.phase == OUT:
+            _in_excursion(one, np.hypot(mean, spread), rise, step_s, loads, shares, now)
+            waited = one.out_s > _LONGEST_SURGE_S or not one.suspect
+            if gates[index] >= _NOT_FEEDING and one.flat_s >= _PLATEAU_S and waited:
+                _decide(one, loads, shares, now, False)
+                _take_plateau(one)
+
+
+@compiled
+def load_above(mean: float, spread: float, idle_mean: float, idle_spread: float) -> float:
+    """The RMS of what the cut adds. A level that falls toward zero adds nothing."""
+    added = spread**2 - idle_spread**2
+    falls = abs(mean) < abs(idle_mean) and spread < 2 * idle_spread + 1e-30
+    return float(np.sqrt((0.0 if falls else (mean - idle_mean) ** 2) + max(added, 0.0)))
+
+
+@compiled
+def _begin(one: Any, mean: float, spread: float, gate: int) -> None:
+    """With nothing to go by, the first level is air, unless it is known to be a cut."""
+    if gate == _FEEDING or (one.phase == ASSUMED_IN_CUT and gate < _NOT_FEEDING):
+        one.phase, one.confirmed, one.level = OUT, True, np.hypot(mean, spread)
+    else:
+        one.flat_mean, one.flat_spread = mean, spread
+        _take_plateau(one)
+
+
+@compiled
+def _rise(one: Any, mean: float, spread: float, load: float) -> float:
+    """1 at the least rise above idle that noise does not explain, and -1 at the least fall."""
+    counted = one.spread == 0 and one.mean % 1 == 0 and one.mean != 0  # a control's whole numbers
+    noise = max(_NOISE_SDS * np.sqrt(one.mean_variance), one.spread, 1.5 if counted else 1e-30)
+    if not one.is_force:  # a dynamometer's offset is arbitrary, so no share of it is noise
+        noise = max(noise, _WANDER * abs(one.mean))
+    by_level = abs(mean - one.mean) / noise
+    if abs(mean) < abs(one.mean) + (noise if mean * one.mean < 0 else 0.0):
+        by_level = -by_level
+    floor = max(0.0 if one.is_force else 0.02 * abs(one.mean), 1.0 if counted else 1e-30)
+    by_spread = (spread - one.spread) / max(
+        _NOISE_SDS * np.sqrt(one.spread_variance), 0.5 * one.spread, floor
+    )
+    if max(by_level, by_spread) < 1 and min(by_level, by_spread) < -1:
+        return float(min(by_level, by_spread))
+    return float(min(max(by_level, by_spread), load / max(_FAINTEST * one.cut_load, 1e-30)))
+
+
+@compiled
+def _track_plateau(one: Any, mean: float, spread: float, step_s: float) -> None:
+    size = np.hypot(one.flat_mean, one.flat_spread)
+    slack = max(one.flat_spread, 0.0 if one.is_force else 0.04 * size)
+    if abs(mean - one.flat_mean) > slack or abs(spread - one.flat_spread) > max(0.7 * slack, 0):
+        one.flat_s = 0.0
+    one.flat_s += step_s
+    weight = min(1.0, step_s / min(one.flat_s, _PLATEAU_S))
+    one.flat_mean += weight * (mean - one.flat_mean)
+    one.flat_spread += weight * (spread - one.flat_spread)
+
+
+@compiled
+def _in_air(
+    one: Any, mean: float, spread: float, rise: float, gate: int, step_s: float, speed_rpm: float
+) -> None:
+    size, idle_size = np.hypot(mean, spread), np.hypot(one.mean, one.spread)
+    if rise > 1:
+        one.phase, one.confirmed, one.speed_rpm = OUT, False, speed_rpm
+        one.out_s = one.low_s = one.level = one.highest = one.peak = one.last_load = 0.0
+        one.low_slices, one.from_rest, one.resting = 0, one.resting, False
+        one.reversed = mean * one.mean < 0 and abs(one.mean) > 3 * one.spread
+        one.after_index, one.indexed_s = one.indexed_s < _SOON_AFTER_INDEX_S, np.inf
+        one.suspect = not one.is_force and (one.from_rest or one.reversed)
+        one.suspect |= one.is_motor and not one.cut_load and abs(one.mean) <= 2 * one.spread
+    elif rise < -1 or size < _AT_REST * idle_size:
+        if one.flat_s >= _PLATEAU_S:
+            _take_plateau(one)
+    elif gate != _STOPPED and (gate != _FEEDING or size < idle_size):  # a light cut may be on
+        one.idle_s += step_s
+        one.resting = one.resting and one.flat_s < _PLATEAU_S
+        weight = min(1.0, step_s / min(one.idle_s, _IDLE_MEMORY_S))
+        slowly = min(1.0, step_s / min(one.idle_s, 5 * _IDLE_MEMORY_S))
+        one.mean_variance += slowly * ((mean - one.mean) ** 2 - one.mean_variance)
+        one.spread_variance += slowly * ((spread - one.spread) ** 2 - one.spread_variance)
+        if rise < 0.5:  # idle must not climb along a slow entry
+            one.mean += weight * (mean - one.mean)
+            one.spread += weight * (spread - one.spread)
+
+
+@compiled
+def _in_excursion(
+    one: Any, size: float, rise: float, step_s: float, loads: Floats, shares: Floats, now: int
+) -> None:
+    load, shares[now] = loads[now], np.nan
+    one.undecided += 1
+    one.out_s += step_s
+    one.peak = max(one.peak, size)
+    one.suspect |= not one.confirmed and 0 < _LIKE_A_START * one.start_peak < size
+    blind = not one.idle_s or (one.suspect and one.from_rest)
+    exit_load = max((_FALL_TO_AIR if blind else _LEFT_THE_WORK) * one.level, 0.1 * one.highest)
+    if load < exit_load or rise < _STAYS_IN_CUT:
+        one.low_s += step_s
+        one.low_slices += 1
+        if one.low_s >= _EXIT_S:
+            one.phase, one.lowest = SETTLING, load
+            if not one.suspect:
+                _decide(one, loads, shares, now, one.out_s - one.low_s >= _SHORTEST_CUT_S)
+        return
+    one.low_s, one.low_slices = 0.0, 0
+    falling, one.last_load = (
+        load < 0.8 * one.last_load,
+        load,
+    )  # the cut may be ending within this slice
+    memory_s = _LEVEL_MEMORY_S if one.out_s > _LEVEL_MEMORY_S else one.out_s / 2
+    one.level += min(1.0, step_s / memory_s) * (load - one.level)
+    one.highest = max(one.highest, one.level)
+    if not falling and one.out_s >= (_LONGEST_SURGE_S if one.suspect else _CONFIRMED_AFTER_S):
+        _decide(one, loads, shares, now, True)
+        one.confirmed, one.suspect = True, False
+
+
+@compiled
+def _settle(
+    one: Any, rise: float, step_s: float, speed_rpm: float, loads: Floats, shares: Floats, now: int
+) -> None:
+    """The load has dropped. It comes back to idle, finds a new idle, or rises again."""
+    load = loads[now]
+    one.low_s += step_s
+    one.lowest = min(one.lowest, load)
+    rises_again = rise > 1 and load > 2 * one.lowest + 0.1 * one.level
+    is_flat = one.flat_s >= _PLATEAU_S
+    if not (is_flat or rises_again or one.low_s > _LONGEST_SURGE_S):
+        if one.suspect:
+            one.undecided += 1
+            one.low_slices += 1
+            shares[now] = np.nan
+        elif abs(rise) < 1:
+            _count_cut(one)
+            one.phase = AIR
+        return
+    was_off = not one.is_force and np.hypot(one.mean, one.spread) < 0.1 * abs(one.flat_mean)
+    is_brief = one.out_s <= _LONGEST_SURGE_S
+    if is_brief and is_flat and (one.from_rest or (was_off and rise > 1)):
+        one.start_peak, one.cut_load = one.peak, 0.0 if was_off else one.cut_load
+        _decide(one, loads, shares, now - 1, False)
+    elif one.suspect and _is_surge(one, is_flat, speed_rpm):
+        _decide(one, loads, shares, now - 1, False)
+    else:
+        _decide(one, loads, shares, now - 1, one.out_s >= _SHORTEST_CUT_S + _EXIT_S)
+        _count_cut(one)
+    one.phase, one.suspect = AIR, False
+    if is_flat and (abs(rise) > 0.5 or not one.idle_s):
+        _take_plateau(one)
+
+
+@compiled
+def _is_surge(one: Any, is_flat: bool, speed_rpm: float) -> bool:
+    """A cut gives back the idle level that it left, and a change of speed does not."""
+    if one.reversed or one.from_rest or abs(speed_rpm - one.speed_rpm) > 0.1 * one.speed_rpm:
+        return True
+    before, after = np.hypot(one.mean, one.spread), np.hypot(one.flat_mean, one.flat_spread)
+    moved = abs(after - before) / max(before, after, 1e-30)
+    return bool(is_flat and moved > (0.03 if one.after_index else 0.3))
+
+
+@compiled
+def _count_cut(one: Any) -> None:
+    if one.out_s >= _SHORTEST_CUT_S + _EXIT_S:
+        one.cut_load += (0.1 if one.cut_load else 1.0) * (one.level - one.cut_load)
+
+
+@compiled
+def _take_plateau(one: Any) -> None:
+    """The level now held is idle, unless it is a motor's at rest."""
+    one.phase, one.suspect = AIR, False
+    size, idle_size = np.hypot(one.flat_mean, one.flat_spread), np.hypot(one.mean, one.spread)
+    experienced = one.cut_load or one.start_peak
+    one.resting = bool(experienced and not one.is_force and size < _AT_REST * idle_size)
+    if one.resting:
+        return
+    scale = one.flat_spread / one.spread if one.idle_s and one.spread else 0.0
+    if 0.3 < scale < 3:
+        one.mean_variance *= scale**2
+        one.spread_variance *= scale**2
+    else:  # until it has been measured, the noise is taken to be large
+        one.mean_variance = one.spread_variance = (0.4 * one.flat_spread) ** 2
+        one.idle_s = 0.1
+    one.mean, one.spread = one.flat_mean, one.flat_spread
+
+
+@compiled
+def _decide(one: Any, loads: Floats, shares: Floats, last: int, is_cut: bool) -> None:
+    """Settles the undecided slices, which end at `last`. Those that are low at the end are air."""
+    first, end = last + 1 - one.undecided, last + 1 - one.low_slices
+    for place in range(max(first, 0), last + 1):
+        shares[place] = 1.0 if (is_cut or one.confirmed) and place < end else 0.0
+    # A cut enters and leaves within a slice, whose load says how much of it was cut.
+    if is_cut and not one.confirmed and 0 <= first < end - 1:
+        shares[first] = min(1.0, loads[first] / max(loads[first + 1], 1e-30))
+    if one.low_slices and end > max(first, 0) and shares[end - 1] == 1:
+        shares[end - 1] = min(1.0, loads[end - 1] / one.level)
+    one.undecided = one.low_slices = 0

@@ -1,0 +1,111 @@
+"""Divides the time that a window adds into slices of about 50 ms, in which cuts are sought."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelife.messages import SECOND_NS
+from edgelife_features.compiling import compiled
+from edgelife_features.runs import Pieces
+from edgelife_features.statistics import Indices, Samples
+from edgelife_features.timeline import Gate
+
+SLICE_S = 0.05
+OPEN, FEEDING, NOT_FEEDING, STOPPED = range(4)
+_GATES: dict[Gate, int] = {
+    "open": OPEN,
+    "feeding": FEEDING,
+    "not_feeding": NOT_FEEDING,
+    "stopped": STOPPED,
+}
+_MOST_SLICES = 20_000
+
+# A fast channel that does not show the load is only sampled: so many runs of so many samples.
+_RUNS, _RUN_SAMPLES = 8, 16
+
+
+def gates_of(changes: Sequence[tuple[int, Gate]], end_ns: int) -> NDArray[np.int64]:
+    """The gate in the middle of each slice, given the times from which each gate held."""
+    start_ns = changes[0][0]
+    count = min(max(1, round((end_ns - start_ns) / SECOND_NS / SLICE_S)), _MOST_SLICES)
+    gates = np.full(count, _GATES[changes[0][1]])
+    for time_ns, gate in changes[1:]:
+        gates[round(count * (time_ns - start_ns) / max(1, end_ns - start_ns)) :] = _GATES[gate]
+    return gates
+
+
+def sliced(
+    spans: Iterable[tuple[Pieces, Indices]],
+    count: int,
+    is_load: NDArray[np.bool_],
+    is_sound: NDArray[np.bool_],
+) -> NDArray[np.float64]:
+    """A (count, sensors, 2) array of means and standard deviations; NaN for a faulty sensor."""
+    sums = np.zeros((count, len(is_load), 4))
+    for pieces, slots in spans:
+        total, before = sum(end - start for _, start, end in pieces), 0
+        for samples, start, end in pieces:
+            _add_piece(samples, start, end, before, total, slots, is_load, sums)
+            before += end - start
+    sums[:, ~is_sound, 0] = np.nan
+    return _moments(sums)
+
+
+@compiled
+def _add_piece(
+    samples: Samples,
+    start: int,
+    end: int,
+    before: int,
+    total: int,
+    slots: Indices,
+    is_load: NDArray[np.bool_],
+    sums: NDArray[np.float64],
+) -> None:
+    """`before` of the `total` samples came in earlier pieces."""
+    count, shift = len(sums), start - before
+    for place in range(count):
+        first = place * total // count
+        last = max((place + 1) * total // count, first + 1)  # a slow channel holds its value
+        if first + shift >= end or last + shift <= start:
+            continue
+        for row in range(len(slots)):
+            slot = slots[row]
+            if not 0 <= slot < len(is_load):
+                continue
+            whole = is_load[slot] or last - first <= _RUNS * _RUN_SAMPLES
+            for run in range(1 if whole else _RUNS):
+                begin = first + run * (last - first) // _RUNS + shift
+                stop = last + shift if whole else begin + _RUN_SAMPLES
+                _add(samples[row, max(begin, start) : max(min(stop, end), 0)], sums[place, slot])
+
+
+@compiled
+def _add(samples: Samples, sums: NDArray[np.float64]) -> None:
+    """`sums` holds a count, the first sample, and two powers of the distance from that."""
+    if len(samples) == 0:
+        return
+    if sums[0] == 0:
+        sums[1] = samples[0]
+    origin, first, second = sums[1], 0.0, 0.0
+    for index in range(len(samples)):
+        offset = np.float64(samples[index]) - origin
+        first += offset
+        second += offset * offset
+    sums[0] += len(samples)
+    sums[2] += first
+    sums[3] += second
+
+
+@compiled
+def _moments(sums: NDArray[np.float64]) -> NDArray[np.float64]:
+    moments = np.empty((sums.shape[0], sums.shape[1], 2))
+    for place in range(sums.shape[0]):
+        for slot in range(sums.shape[1]):
+            count, origin, first, second = sums[place, slot]
+            variance = second / count - (first / count) ** 2
+            # Rounding to float32 hides the last bits, which depend on how blocks were split.
+            moments[place, slot, 0] = np.float32(origin + first / count)
+            moments[place, slot, 1] = np.float32(np.sqrt(0.0 if variance < 0 else variance))
+    return moments
