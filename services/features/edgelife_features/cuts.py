@@ -77,7 +77,8 @@ class CutFinder(Struct, array_like=True):
     def idle_of(self, follower: int) -> tuple[float, float, bool]:
         """Its mean and standard deviation in air, and whether it has been seen there."""
         one = self.following[follower]
-        return float(one["mean"]), float(one["spread"]), bool(one["idle_s"])
+        variance = one["spread"] ** 2 + one["mean_variance"] + one["spread_variance"]
+        return float(one["mean"]), float(variance**0.5), bool(one["idle_s"])
 
     def assume_in_cut(self) -> None:
         """A recording has no air at its start, so its first level is not idle."""

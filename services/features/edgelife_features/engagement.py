@@ -211,8 +211,8 @@ def _settle(
     load = loads[now]
     one.low_s += step_s
     one.lowest = min(one.lowest, load)
-    rises_again = rise > 1 and load > 2 * one.lowest + 0.1 * one.level
-    is_flat = one.flat_s >= _PLATEAU_S
+    rises_again = rise > 1 and load > min(2 * one.lowest + 0.1 * one.level, 0.5 * one.level)
+    is_flat = min(one.flat_s, one.low_s) >= _PLATEAU_S and not rises_again
     if not (is_flat or rises_again or one.low_s > _LONGEST_SURGE_S):
         if one.suspect:
             one.undecided += 1

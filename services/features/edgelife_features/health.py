@@ -48,6 +48,7 @@ _LEVELS_BELOW_RAIL = 4
 _FAINT = 0.1  # of the least spread that the channel has shown, in air too
 _SURGE = 2.5  # times the level of the window before
 _WINDOWS_TO_STOP = 4
+_HELD = 0.7  # of its samples repeat the one before; noise in the last bit repeats about half
 
 
 class Health(Struct, array_like=True):
@@ -123,8 +124,8 @@ def _remember(now: Any, past: Any) -> None:
     past.last_mean = now.mean
     past.lowest_mean = min(past.lowest_mean, now.mean)
     past.highest_mean = max(past.highest_mean, now.mean)
-    past.lively += now.repeats < 0.5
-    past.stepped += now.repeats >= 0.5 and now.high > now.low
+    past.lively += now.repeats < _HELD
+    past.stepped += now.repeats >= _HELD and now.high > now.low
     past.rests |= _is_at_rest(now, past)
 
 
