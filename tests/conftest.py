@@ -10,6 +10,9 @@ os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+collect_ignore = ["platforms"]
+"""Those need programs that CI lacks, and run only when they are named."""
+
 pytest_plugins = [
     "tests.support.browser",
     "tests.support.postgres",

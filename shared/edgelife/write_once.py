@@ -43,16 +43,20 @@ class WriteOnceFiles:
                 return None
 
     def create(self, name: str, data: bytes) -> bool:
-        """The file appears whole or not at all. False, with nothing changed, if it is there."""
+        """The file appears whole or not at all. False, changing nothing, if another is there."""
         path = f"{self._root}/{name}"
-        with self._reaching():
-            try:
-                if "local" in self._files.protocol:
-                    _link_whole(Path(path), data)
-                else:
-                    self._files.pipe_file(path, data, mode="create")
-            except FileExistsError:
-                return False
+        if "local" in self._files.protocol:
+            with self._reaching():
+                return _link_whole(Path(path), data)
+        try:
+            with self._reaching():
+                self._files.pipe_file(path, data, mode="create")
+        except OutageError:
+            # Stores say "it is there" in unlike ways, and a write whose reply was lost is tried
+            # again and then refused. What the store holds now settles both.
+            if (stored := self.read(name)) is None:
+                raise
+            return stored == data
         return True
 
     @contextmanager
@@ -63,7 +67,7 @@ class WriteOnceFiles:
             raise OutageError(f"cannot use {self.location}: {error}") from error
 
 
-def _link_whole(path: Path, data: bytes) -> None:
+def _link_whole(path: Path, data: bytes) -> bool:
     """Unlike a rename, a link fails if its name is taken."""
     draft = path.with_name(f".draft-{secrets.token_hex(8)}")
     try:
@@ -76,5 +80,8 @@ def _link_whole(path: Path, data: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         path.hardlink_to(draft)
+    except FileExistsError:
+        return False
     finally:
         draft.unlink(missing_ok=True)
+    return True

@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from s3fs import S3FileSystem
 
 from edgelife.bundle import Bundle, Manifest
 from edgelife.errors import OutageError, UserError
@@ -85,3 +86,33 @@ def test_a_store_that_cannot_be_written_is_an_outage(tmp_path):
     (tmp_path / "models").write_text("a file")
     with pytest.raises(OutageError, match="models"):
         Registry(str(tmp_path / "models")).publish("rougher", clock(1), "Ana")
+
+
+def test_a_write_whose_reply_is_lost_counts_once(s3_location, monkeypatch):
+    registry, write = Registry(s3_location), S3FileSystem._pipe_file
+
+    async def twice(*arguments, **options):
+        await write(*arguments, **options)
+        await write(*arguments, **options)
+
+    monkeypatch.setattr(S3FileSystem, "_pipe_file", twice)
+    S3FileSystem.clear_instance_cache()
+    assert Registry(s3_location).publish("rougher", clock(1), "Ana") == "1"
+    assert len(registry.versions("rougher")) == 1
+
+
+def test_a_version_leaves_the_shadow_when_it_is_promoted_or_taken_out(tmp_path):
+    registry = Registry(str(tmp_path))
+    first, second = (registry.publish("rougher", clock(n), "job") for n in (1, 2))
+    registry.promote("rougher", first, "Ana")
+    with pytest.raises(UserError, match="is active"):
+        registry.put_in_shadow("rougher", first, "Ana")
+    registry.put_in_shadow("rougher", second, "Ana")
+    assert (registry.active("rougher"), registry.shadow("rougher").version) == (first, second)
+    registry.promote("rougher", second, "Ana")
+    registry.rollback("rougher", "Ana")
+    assert registry.shadow("rougher") is None
+    registry.put_in_shadow("rougher", second, "Ana")
+    assert registry.shadow("rougher").version == second
+    registry.put_in_shadow("rougher", None, "Ana")
+    assert registry.shadow("rougher") is None
