@@ -66,6 +66,11 @@ class SnapshotFormat(Versioned[State]):
             raise UserError(
                 f"the {self._stage} stage's saved state has {error}; upgrade edgelife"
             ) from error
+        except (ValueError, LookupError, TypeError) as error:
+            raise UserError(
+                f"the {self._stage} stage's saved state is damaged ({error}); "
+                "restore the state folder's spool.db from a backup, or move it away"
+            ) from error
 
 
 class WholeSnapshots(Generic[State]):

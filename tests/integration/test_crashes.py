@@ -11,7 +11,9 @@ from edgelife import topics
 from edgelife.errors import OutageError
 from edgelife.host import kafka_store as stores
 from edgelife.host.consuming import Consumer
-from edgelife.host.kafka import Broker, partition_for, started
+from edgelife.host.kafka import Broker, partition_for
+from edgelife.host.kafka_clients import started
+from edgelife.host.kafka_lag import Lag
 from edgelife.host.kafka_reading import kafka_inlet
 from edgelife.host.pipeline import Pipeline, parcels
 from edgelife.host.ports import Checkpoint, Lane, Snapshot
@@ -71,7 +73,7 @@ def test_a_stage_that_crashes_at_any_step_loses_nothing_and_repeats_no_event(
             if any(each.age_s == 26 for each in outputs.get(topics.ESTIMATES, ())):
                 stop.set()
 
-        inlet = partial(kafka_inlet, broker, "rul", [topics.PREDICTIONS])
+        inlet = partial(kafka_inlet, broker, "rul", [topics.PREDICTIONS], Lag(broker, "rul"))
         store = partial(stores.kafka_store, broker, "rul")
         consumer = Consumer("rul", Pipeline(RulStage(shop.plant)), inlet, store, on_written=watch)
         async with asyncio.timeout(120), started(broker.producer()) as producer:

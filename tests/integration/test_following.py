@@ -9,7 +9,8 @@ from aiokafka.admin import AIOKafkaAdminClient
 from prometheus_client import REGISTRY
 
 from edgelife import wire
-from edgelife.host.kafka import Broker, started
+from edgelife.host.kafka import Broker
+from edgelife.host.kafka_clients import started
 from edgelife.topics import DEAD_LETTERS, STATUS
 from edgelife_fleet.follow import follow
 from edgelife_fleet.view import PlantView

@@ -13,7 +13,8 @@ from aiokafka.protocol.admin import CreateAclsRequest
 
 from deploy.kafka.local import Cluster, free_ports
 from edgelife.errors import OutageError, UserError
-from edgelife.host.kafka import Broker, Publisher, started
+from edgelife.host.kafka import Broker, Publisher
+from edgelife.host.kafka_clients import started
 from edgelife.host.link import link_to
 from edgelife.host.pipeline import parcels
 from edgelife.messages import Status

@@ -24,7 +24,8 @@ MAX_RING_BYTES = 10**9
 ANSWER_WITHIN_S = 15.0
 _WAITING_RECORDS = 500
 _POLL_S = 0.2
-_SILENCE_S = 5.0
+_SILENCE_S = 30.0
+"""After this a source has stopped. A busy computer may hold up its blocks for a good while."""
 _SLOWEST_TASK_NS = SECOND_NS
 _REQUEST = ".request"
 _OURS = "[0-9]" * 8 + "T" + "[0-9]" * 6 + ".[0-9][0-9][0-9]Z-*"  # nothing else is ever deleted

@@ -13,7 +13,8 @@ from edgelife import wire
 from edgelife.errors import BadRecordError, OutageError
 from edgelife.host import health, metrics
 from edgelife.host.consuming import DEAD_LETTER_LIMIT
-from edgelife.host.kafka import Broker, Publisher, patiently
+from edgelife.host.kafka import Broker, Publisher
+from edgelife.host.kafka_clients import patiently
 from edgelife.host.ports import Parcel
 from edgelife.messages import SECOND_NS, DeadLetter, Status
 from edgelife.plant import Plant

@@ -61,7 +61,7 @@ class Consumer:
                         await self._take_over(batch.assigned, inlet, store)
                         assigned, draining = True, False
                     last = stop.is_set() or (draining and not batch.entries)
-                    await self._step(batch, inlet, store, last)
+                    await self._step(batch, inlet, store, last or batch.leaving)
                     health.beat(self._service, ready=assigned)
         finally:
             self._let_go()

@@ -1,35 +1,25 @@
-"""Reaching the broker: names, client settings, topic creation, and sending in order."""
+"""Reaching the broker: names, topic creation, and sending in order."""
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Any
 
-from aiokafka import AIOKafkaProducer
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import (
-    KafkaConnectionError,
-    KafkaError,
-    MessageSizeTooLargeError,
     TopicAlreadyExistsError,
     for_code,
 )
-from aiokafka.helpers import create_ssl_context
 from aiokafka.partitioner import murmur2
 
 from edgelife.errors import OutageError, UserError
-from edgelife.host.kafka_refusals import why_refused
+from edgelife.host.kafka_clients import client_settings, close, patiently, start, started
 from edgelife.host.ports import Parcel
 from edgelife.plant import Plant
-from edgelife.plant.hosting import Kafka
 from edgelife.topics import EVENTS, MAX_MESSAGE_BYTES, SIGNALS, TOPICS, Topic
 from edgelife.wire import CLOUD_EVENT_TYPE
 
-REQUEST_TIMEOUT_S = 15
-PATIENCE_S = 40
-"""aiokafka retries some failures for ever, so every wait on it has this limit."""
 _BATCH_BYTES = 1_000_000
 """But raw signals fill a whole message, since a request costs as much as a megabyte does."""
 _EVENT_HEADERS = [("content-type", CLOUD_EVENT_TYPE.encode())]
@@ -46,89 +36,6 @@ def partition_for(machine: str, partitions: int) -> int:
     return int((murmur2(machine.encode()) & 0x7FFFFFFF) % partitions)
 
 
-def client_settings(kafka: Kafka) -> dict[str, Any]:
-    settings: dict[str, Any] = {
-        "bootstrap_servers": kafka.brokers,
-        "client_id": "edgelife",
-        "request_timeout_ms": REQUEST_TIMEOUT_S * 1000,
-        "security_protocol": ("SASL_" if kafka.sasl else "")
-        + ("SSL" if kafka.tls else "PLAINTEXT"),
-    }
-    if tls := kafka.tls:
-        try:
-            # With no password at all, OpenSSL would ask the terminal for an encrypted key's.
-            settings["ssl_context"] = create_ssl_context(
-                cafile=tls.ca, certfile=tls.certificate, keyfile=tls.key, password=""
-            )
-        except OSError as error:
-            files = ", ".join(str(each) for each in (tls.ca, tls.certificate, tls.key) if each)
-            raise UserError(
-                f"kafka.tls: cannot load {files}: {error.strerror}; each must be a PEM file, "
-                "and the key must be the certificate's own, with no passphrase"
-            ) from error
-    if sasl := kafka.sasl:
-        settings["sasl_mechanism"] = sasl.mechanism
-        settings["sasl_plain_username"] = sasl.username
-        settings["sasl_plain_password"] = sasl.password.reveal()
-    return settings
-
-
-@asynccontextmanager
-async def patiently(doing: str) -> AsyncIterator[None]:
-    """Turns every way in which the broker can fail into an OutageError."""
-    try:
-        async with asyncio.timeout(PATIENCE_S):
-            yield
-    except MessageSizeTooLargeError as error:
-        raise UserError(
-            f"Kafka refused a record as too large while {doing}. A machine's state or pass may "
-            f"have {MAX_MESSAGE_BYTES} bytes; use shorter passes, or models with fewer inputs"
-        ) from error
-    except (KafkaError, OSError) as error:
-        raise OutageError(
-            f"Kafka failed while {doing}: {str(error) or type(error).__name__}"
-        ) from error
-
-
-@asynccontextmanager
-async def started(client: Any) -> AsyncIterator[Any]:
-    """Any aiokafka client, for the length of the block."""
-    try:
-        await _start(client)
-        yield client
-    finally:
-        await _close(client)
-
-
-async def _start(client: Any) -> None:
-    async with patiently("connecting"):
-        try:
-            await client.start()
-        except KafkaConnectionError as error:
-            if cause := await why_refused(_network_of(client)):
-                raise OutageError(cause) from error
-            raise
-
-
-def _network_of(client: Any) -> Any:
-    return getattr(client, "client", None) or client._client
-
-
-async def _close(client: Any) -> None:
-    """A producer that cannot flush never stops by itself, and would send its batch much later."""
-    closing = asyncio.create_task(client.stop() if hasattr(client, "stop") else client.close())
-    await asyncio.wait([closing], timeout=3)
-    if not closing.done():
-        if isinstance(client, AIOKafkaProducer) and client._sender.sender_task:
-            client._sender.sender_task.cancel()
-        closing.cancel()
-        await asyncio.wait([closing], timeout=1)
-        with suppress(KafkaError, OSError, AttributeError):
-            await _network_of(client).close()
-    if closing.done() and not closing.cancelled():
-        closing.exception()  # The client is being dropped, whatever it has to say.
-
-
 class Broker:
     """The plant's topics on its cluster."""
 
@@ -137,16 +44,24 @@ class Broker:
         self.plant = plant
         self.settings = client_settings(plant.kafka)
         self.partitions = 0
+        self.is_prepared = False
+        """Set it to False after a failure, which may be that someone has deleted the topics."""
 
     def name(self, topic: Topic) -> str:
         return topic_name(self.plant, topic)
 
+    def topic(self, name: str) -> Topic:
+        return TOPICS[name.removeprefix(f"edgelife.{self.plant.name}.")]
+
+    def group(self, service: str) -> str:
+        return f"edgelife.{self.plant.name}.{service}"
+
     async def prepare(self) -> None:
         """Creates the topics that are missing, and learns how many partitions they have."""
-        if self.partitions:
+        if self.is_prepared:
             return
         async with (
-            started(AIOKafkaAdminClient(**self.settings)) as admin,
+            started(AIOKafkaAdminClient(**self.settings), self.settings) as admin,
             patiently("creating topics"),
         ):
             while len(counts := await self._partition_counts(admin)) < len(TOPICS):
@@ -154,12 +69,21 @@ class Broker:
                 await asyncio.sleep(0.1)
         if len(set(counts.values())) > 1:
             raise UserError(f"a plant's topics must all have as many partitions, but have {counts}")
-        self.partitions = max(counts.values())
+        self.partitions, self.is_prepared = max(counts.values()), True
 
     async def probe(self) -> None:
         """Raises OutageError if no broker answers."""
-        async with started(AIOKafkaAdminClient(**self.settings)):
+        async with started(AIOKafkaAdminClient(**self.settings), self.settings):
             pass
+
+    def consumer(self, **options: object) -> AIOKafkaConsumer:
+        return AIOKafkaConsumer(
+            **self.settings,
+            enable_auto_commit=False,
+            isolation_level="read_committed",
+            fetch_max_bytes=16 * 2**20,
+            **options,
+        )
 
     def producer(self, **options: object) -> AIOKafkaProducer:
         return AIOKafkaProducer(
@@ -254,13 +178,14 @@ class Publisher:
                 if self._producer is None:
                     await self._broker.prepare()
                     self._producer = self._broker.producer()
-                    await _start(self._producer)
+                    await start(self._producer, self._broker.settings)
                 await self._broker.send(self._producer, parcels)
             except BaseException:
+                self._broker.is_prepared = False
                 await self.aclose()
                 raise
 
     async def aclose(self) -> None:
         producer, self._producer = self._producer, None
         if producer:
-            await _close(producer)
+            await close(producer)

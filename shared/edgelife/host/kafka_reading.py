@@ -2,20 +2,24 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 
-from edgelife.host import metrics
-from edgelife.host.kafka import Broker, partition_for, patiently, started
+from edgelife.host import health
+from edgelife.host.kafka import Broker, partition_for
+from edgelife.host.kafka_clients import patiently, started
+from edgelife.host.kafka_lag import Lag
 from edgelife.host.ports import Batch, Lane
 from edgelife.topics import SIGNALS, Topic
 
 _POLL_MS = 300
 _MOST_RECORDS = 5000
 _REPORT_S = 5.0
+_HAND_OVER_S = 5.0
+"""Well within the rebalance's own limit. After it, the next owner replays a little more."""
 SIGNALS_FETCH = {
     "max_partition_fetch_bytes": 8 * 2**20,
     "fetch_min_bytes": 8 * 2**20,
@@ -24,83 +28,75 @@ SIGNALS_FETCH = {
 """A window takes many blocks, so they can come in few, large fetches."""
 
 
-def _consumer(broker: Broker, **options: object) -> AIOKafkaConsumer:
-    return AIOKafkaConsumer(
-        **broker.settings,
-        enable_auto_commit=False,
-        isolation_level="read_committed",
-        fetch_max_bytes=16 * 2**20,
-        **options,
-    )
-
-
 @asynccontextmanager
 async def kafka_inlet(
-    broker: Broker, service: str, topics: Sequence[Topic]
+    broker: Broker, service: str, topics: Sequence[Topic], lag: Lag, *, may_reread: bool = False
 ) -> AsyncIterator["KafkaInlet"]:
+    """`may_reread` is for a store that outlives the topics, and ignores what it already has."""
     await broker.prepare()
-    consumer = _consumer(
-        broker,
-        group_id=f"edgelife.{broker.plant.name}.{service}",
+    consumer = broker.consumer(
+        group_id=broker.group(service),
         auto_offset_reset="none",  # or else what retention deleted would be skipped in silence
         session_timeout_ms=6000,  # the least that a broker allows by default
         heartbeat_interval_ms=1000,
         rebalance_timeout_ms=12000,
         **(SIGNALS_FETCH if SIGNALS in topics else {}),
     )
-    async with started(consumer):
-        inlet = KafkaInlet(broker, service, topics, consumer)
+    async with started(consumer, broker.settings):
+        inlet = KafkaInlet(broker, consumer, lag, may_reread)
         consumer.subscribe([broker.name(topic) for topic in topics], listener=inlet)
-        try:
-            yield inlet
-        finally:
-            inlet.on_partitions_revoked(consumer.assignment())
+        yield inlet
 
 
 class KafkaInlet(ConsumerRebalanceListener):  # type: ignore[misc]
     """The group shares the partitions out. Positions come from the store, not from the group."""
 
     def __init__(
-        self, broker: Broker, service: str, topics: Sequence[Topic], consumer: AIOKafkaConsumer
+        self, broker: Broker, consumer: AIOKafkaConsumer, lag: Lag, may_reread: bool
     ) -> None:
-        self._broker, self._service, self._consumer = broker, service, consumer
-        self._topics = {broker.name(topic): topic for topic in topics}
+        self._broker, self._consumer, self._lag = broker, consumer, lag
+        self._may_reread = may_reread
         self._assigned: list[Lane] | None = None
         self._offered: list[Lane] | None = None
         self._reading = False
+        self._leaving, self._polled = asyncio.Event(), asyncio.Event()
         self._unreported: dict[TopicPartition, int] = {}
         self._reported_s = self._checked_s = 0.0
 
-    def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
+    async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
+        """Holds the rebalance until the loop has saved a checkpoint and come back for more."""
+        was_reading = self._reading
         self._assigned, self._reading, self._unreported = None, False, {}
-        for partition in revoked:
-            with suppress(KeyError):
-                metrics.LAG.remove(*self._lag_labels(partition))
+        if was_reading:
+            self._polled.clear()
+            self._leaving.set()
+            await health.pause(self._polled, _HAND_OVER_S)
+            self._leaving.clear()
 
-    def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
+    def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
         for partition in assigned:
             self._consumer.seek(partition, 0)
             self._consumer.pause(partition)
         self._assigned, self._reading = [self._lane(each) for each in assigned], False
+        self._lag.follow(assigned)
 
     async def poll(self) -> Batch:
+        if self._leaving.is_set():
+            self._leaving.clear()
+            return Batch(leaving=True)
+        self._polled.set()
         if self._assigned is not None and self._assigned is not self._offered:
             self._offered = self._assigned
             return Batch(assigned=self._assigned)
         async with patiently("reading"):
+            await self._note_positions()
             await self._check_connection()
             try:
-                wait_ms = _POLL_MS if self._reading else 20
-                fetched = await self._consumer.getmany(
-                    timeout_ms=wait_ms, max_records=_MOST_RECORDS
-                )
+                fetched = await self._fetch()
             except OffsetOutOfRangeError as error:
                 return await self._skip_to_beginning(list(error.args[0]))
         if not self._reading:
             return Batch()
-        for partition, records in fetched.items():
-            behind = (self._consumer.highwater(partition) or 0) - records[-1].offset - 1
-            metrics.LAG.labels(*self._lag_labels(partition)).set(max(0, behind))
         return Batch(
             {
                 self._lane(partition): [(record.offset, record.value or b"") for record in records]
@@ -110,6 +106,12 @@ class KafkaInlet(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def seek(self, positions: Mapping[Lane, int | None]) -> None:
         wanted = {self._partition(lane): position for lane, position in positions.items()}
+        if self._may_reread:
+            async with patiently("finding the group's offsets"):
+                for partition in wanted:
+                    # Kafka forgets these with their topic, so the position is of an earlier one.
+                    if await self._consumer.committed(partition) is None:
+                        wanted[partition] = None
         if fresh := [partition for partition, position in wanted.items() if position is None]:
             async with patiently("finding the start of a topic"):
                 wanted |= await self._consumer.beginning_offsets(fresh)
@@ -120,7 +122,7 @@ class KafkaInlet(ConsumerRebalanceListener):  # type: ignore[misc]
             self._reading = True
 
     async def commit(self, positions: Mapping[Lane, int]) -> None:
-        """The group's offsets are only for the tools that watch a cluster's lag."""
+        """No one starts from the group's offsets. They show lag, and that a topic is the same."""
         self._unreported |= {self._partition(lane): at for lane, at in positions.items()}
         if self._reading and time.monotonic() > self._reported_s + _REPORT_S:
             offsets, self._unreported, self._reported_s = self._unreported, {}, time.monotonic()
@@ -129,6 +131,23 @@ class KafkaInlet(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def carries(self, lane: Lane, machine: str) -> bool:
         return partition_for(machine, self._broker.partitions) == lane.partition
+
+    async def _fetch(self) -> Mapping[TopicPartition, Sequence[ConsumerRecord[bytes, bytes]]]:
+        """A fetch waits for a rebalance to end, and the rebalance waits for our checkpoint."""
+        wait_ms = _POLL_MS if self._reading else 20
+        fetch = self._consumer.getmany(timeout_ms=wait_ms, max_records=_MOST_RECORDS)
+        fetching, leaving = asyncio.create_task(fetch), asyncio.create_task(self._leaving.wait())
+        try:
+            await asyncio.wait([fetching, leaving], return_when=asyncio.FIRST_COMPLETED)
+            return fetching.result() if fetching.done() else {}
+        finally:
+            fetching.cancel()
+            leaving.cancel()
+
+    async def _note_positions(self) -> None:
+        """All that was fetched before this poll has been dealt with."""
+        for partition in self._lag.positions if self._reading else ():
+            self._lag.positions[partition] = await self._consumer.position(partition)
 
     async def _check_connection(self) -> None:
         """With every broker down a fetch just comes back empty, and all would seem well."""
@@ -145,13 +164,10 @@ class KafkaInlet(ConsumerRebalanceListener):  # type: ignore[misc]
         return Batch(overtaken=[self._lane(each) for each in partitions])
 
     def _lane(self, partition: TopicPartition) -> Lane:
-        return Lane(self._topics[partition.topic], partition.partition)
+        return Lane(self._broker.topic(partition.topic), partition.partition)
 
     def _partition(self, lane: Lane) -> TopicPartition:
         return TopicPartition(self._broker.name(lane.topic), lane.partition)
-
-    def _lag_labels(self, partition: TopicPartition) -> tuple[str, str, str]:
-        return self._service, self._topics[partition.topic].name, str(partition.partition)
 
 
 async def read_topic(
@@ -169,9 +185,8 @@ async def read_topic(
     if not unread:
         return
     reset = "earliest" if past else "latest"
-    async with started(
-        _consumer(broker, auto_offset_reset=reset, fetch_max_wait_ms=100)
-    ) as consumer:
+    consumer = broker.consumer(auto_offset_reset=reset, fetch_max_wait_ms=100)
+    async with started(consumer, broker.settings):
         consumer.assign(unread)
         async with patiently(f"finding the end of {topic.name}"):
             ends = await consumer.end_offsets(unread)

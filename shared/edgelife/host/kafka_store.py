@@ -9,7 +9,8 @@ from aiokafka import AIOKafkaProducer
 
 from edgelife import wire
 from edgelife.errors import OutageError
-from edgelife.host.kafka import Broker, Publisher, partition_for, patiently, send_all, started
+from edgelife.host.kafka import Broker, Publisher, partition_for, send_all
+from edgelife.host.kafka_clients import patiently, started
 from edgelife.host.kafka_reading import read_topic
 from edgelife.host.pipeline import parcels
 from edgelife.host.ports import Checkpoint, Lane, Outputs, Snapshot
@@ -66,7 +67,8 @@ class KafkaStore:
             transactional_id=f"{self._broker.name(STATE[self._stage])}.{lane.partition}",
             transaction_timeout_ms=30_000,
         )
-        self._writers[lane] = await self._stack.enter_async_context(started(producer))
+        starting = started(producer, self._broker.settings)
+        self._writers[lane] = await self._stack.enter_async_context(starting)
 
     async def _commit(self, lane: Lane, checkpoint: Checkpoint, events: Sequence[Record]) -> None:
         broker, writer = self._broker, self._writers[lane]

@@ -45,6 +45,8 @@ class Batch(NamedTuple):
     """If set, these replace all lanes held so far, and nothing is read until `Inlet.seek`."""
     overtaken: Sequence[Lane] = ()
     """Lanes in which records were deleted before they could be read."""
+    leaving: bool = False
+    """The lanes are about to be shared out again. Save them now, and then poll."""
 
 
 class Inlet(Protocol):

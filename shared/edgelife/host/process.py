@@ -22,6 +22,7 @@ from edgelife.errors import BadRecordError, OutageError
 from edgelife.host import health
 from edgelife.host.consuming import DEAD_LETTER_LIMIT, Consumer
 from edgelife.host.forwarding import forward
+from edgelife.host.kafka_lag import Lag
 from edgelife.host.kafka_reading import kafka_inlet, read_topic
 from edgelife.host.kafka_store import kafka_store
 from edgelife.host.link import KafkaLink, SpoolLink, link_to
@@ -76,7 +77,8 @@ class Process:
         if isinstance(self.link, SpoolLink):
             self._local_stages.append(stage)
             return
-        inlet = partial(kafka_inlet, self.link.broker, stage.name, [stage.reads])
+        lag = self._lag(self.link, stage.name)
+        inlet = partial(kafka_inlet, self.link.broker, stage.name, [stage.reads], lag)
         store = partial(kafka_store, self.link.broker, stage.name)
         limit = self.dead_letter_limit
         consumer = Consumer(stage.name, Pipeline(stage), inlet, store, limit, self._tell)
@@ -88,7 +90,8 @@ class Process:
         if isinstance(self.link, SpoolLink):
             self._local_history = store
             return
-        inlet = partial(kafka_inlet, self.link.broker, _HISTORY, RESULTS)
+        lag = self._lag(self.link, _HISTORY)
+        inlet = partial(kafka_inlet, self.link.broker, _HISTORY, RESULTS, lag, may_reread=True)
         opened = _always(store)
         consumer = Consumer(_HISTORY, Pipeline(), inlet, opened, self.dead_letter_limit)
         self.supervisor.job(consumer.run(self.supervisor.stop))
@@ -122,6 +125,11 @@ class Process:
     def _is_done(self) -> bool:
         """Whether to finish once the spool is empty."""
         return self.until_done and (self._source is None or self._source.done())
+
+    def _lag(self, link: KafkaLink, service: str) -> Lag:
+        lag = Lag(link.broker, service)
+        self.supervisor.chore(lag.keep_measuring())
+        return lag
 
     def _tell(self, outputs: Outputs) -> None:
         for listener in self.listeners:

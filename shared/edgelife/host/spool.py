@@ -40,7 +40,8 @@ PRAGMA journal_size_limit = 134217728;
 class Spool:
     """Safe from several threads and processes. A write that has returned survives a power cut.
 
-    Every method may block, and raises OutageError if the disk is full or failing.
+    Every method may block, and raises OutageError if the disk is full or failing, and UserError
+    if the file is damaged.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -58,8 +59,10 @@ class Spool:
                 if not version:
                     self._db.executescript(_SCHEMA)
             self._db.executescript(_SESSION)
-        except (OSError, sqlite3.Error) as error:
+        except (OSError, sqlite3.OperationalError) as error:
             raise UserError(f"cannot keep state in {folder}: {error}; see `state:`") from error
+        except sqlite3.DatabaseError as error:
+            raise self._damaged(error) from error
 
     def lock(self, role: str) -> FileLock:
         """For a job that only one process may do at a time. It ends with its process."""
@@ -115,6 +118,14 @@ class Spool:
             )
         return int((pages - free) * size)
 
+    def verify(self) -> None:
+        """Reads the whole file."""
+        with self._transaction() as db:
+            (finding,) = db.execute("PRAGMA quick_check(1)").fetchone()
+            db.execute("SELECT * FROM records, snapshots LIMIT 0")
+        if finding != "ok":
+            raise self._damaged(finding.splitlines()[-1])
+
     def close(self) -> None:
         with self._turn:
             self._db.close()
@@ -125,7 +136,20 @@ class Spool:
             with self._turn, self._db:
                 yield self._db
         except sqlite3.OperationalError as error:
+            if getattr(error, "sqlite_errorname", "SQLITE_ERROR") == "SQLITE_ERROR":
+                raise self._damaged(error) from error  # a table is gone, or a name is garbled
             raise OutageError(f"the spool in {self.folder} failed: {error}") from error
+        except sqlite3.ProgrammingError:
+            raise
+        except (sqlite3.DatabaseError, KeyError) as error:
+            raise self._damaged(error) from error
+
+    def _damaged(self, cause: object) -> UserError:
+        return UserError(
+            f"{self.folder / 'spool.db'} is damaged ({cause}). Stop edgelife, and put a backup in "
+            "its place or move it away, with its -wal and -shm files. Edges that it held then "
+            "start again with unknown age"
+        )
 
 
 def try_lock(lock: FileLock) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 from edgelife import wire
 from edgelife.host import health, metrics
@@ -26,6 +26,15 @@ _WINDOWS = Lane(WINDOWS, _PARTITION)
 def open_backlog(plant: Plant) -> Spool:
     """Where results wait for the history. It is a file apart, so that it cannot fill the spool."""
     return Spool(plant.state / "backlog")
+
+
+def try_state(plant: Plant) -> str:
+    """For `edgelife check`. Raises UserError if a spool is damaged, and makes none."""
+    paths = [*plant.state.glob("spool.db"), *plant.state.glob("backlog/spool.db")]
+    for path in paths:
+        with closing(Spool(path.parent)) as spool:
+            spool.verify()
+    return f"{plant.state} is sound" if paths else f"it will be kept in {plant.state}"
 
 
 class SpoolInlet:
