@@ -18,6 +18,7 @@ LONGEST_CUT_S = 30.0
 """An engagement that goes on is reported as a cut of this length, then in short sections."""
 _SECTION_S = 5.0
 _AIR_MEMORY_S = 1.0
+_RESPONDS = 0.25  # of the time that the most responsive channel has been above idle
 _STEP, _GATE, _FOLLOWED = range(3)
 """A slice is a row of these, then each follower's load and share, then each sensor's moments."""
 
@@ -48,8 +49,6 @@ class CutFinder(Struct, array_like=True):
     in_air: bytearray
     """Each sensor's mean in air; NaN until it has been seen there."""
     undecided: bytes = b""
-    responders: list[int] = []
-    """The followers whose channel has shown a cut, in that order."""
     cut_s: float = 0.0
     """The length so far of the cut under way."""
     is_section: bool = False
@@ -77,7 +76,7 @@ class CutFinder(Struct, array_like=True):
     def idle_of(self, follower: int) -> tuple[float, float, bool]:
         """Its mean and standard deviation in air, and whether it has been seen there."""
         one = self.following[follower]
-        variance = one["spread"] ** 2 + one["mean_variance"] + one["spread_variance"]
+        variance = one["spread"] ** 2 + 0.8 * (one["mean_jitter"] ** 2 + one["spread_jitter"] ** 2)
         return float(one["mean"]), float(variance**0.5), bool(one["idle_s"])
 
     def assume_in_cut(self) -> None:
@@ -107,7 +106,7 @@ class CutFinder(Struct, array_like=True):
                 slices.moments[:, slot], slices.gates, slices.step_s, slices.speed_rpm,
                 following, which, loads[:, which], shares[:, which],
             )  # fmt: skip
-        heard = self._heard(loads, shares, layout)
+        heard = self._heard(loads, layout)
         load, share, decided = _combine(rows[:, _GATE], loads, shares, np.array(heard, np.int64))
         self.undecided = rows[decided:].tobytes()
         moments = rows[:decided, moments_at:].reshape(decided, len(layout.sensors), 2)
@@ -117,17 +116,18 @@ class CutFinder(Struct, array_like=True):
         loudest = heard[0] if len(heard) == 1 else max(heard, key=lambda each: loads[:, each].sum())
         return Found(cuts, open_cut_s, loudest, bool(shares[-count:, loudest].any()))
 
-    def _heard(self, loads: Floats, shares: Floats, layout: ChannelLayout) -> list[int]:
-        """Motors add up, as a lathe may have two spindles. Of other channels, one is heard."""
+    def _heard(self, loads: Floats, layout: ChannelLayout) -> list[int]:
+        """Motors add up, as a lathe may have two spindles.
+
+        Of other channels, the first that responds to cuts and is not at rest is heard.
+        """
         sound = [which for which, load in enumerate(loads[-1].tolist()) if load == load]
-        if layout.loads_are_motors or loads.shape[1] == 1:
+        if layout.loads_are_motors or loads.shape[1] < 2:
             return sound
-        if len(self.responders) < loads.shape[1]:
-            responding = np.flatnonzero((shares > 0).any(axis=0)).tolist()
-            self.responders += [each for each in responding if each not in self.responders]
-        resting = self.following["resting"]
-        turning = [each for each in self.responders if not resting[each]] or self.responders
-        return [each for each in turning[:1] if each in sound] if turning else sound[:1]
+        following = self.following
+        engaged_s = (following["engaged_s"] * ~following["resting"]).tolist()
+        first = next(each for each, s in enumerate(engaged_s) if s >= _RESPONDS * max(engaged_s))
+        return [first] if first in sound else [] if max(engaged_s) else sound[:1]
 
     def _report(
         self, rows: Floats, load: Floats, share: Floats, moments: Floats, block: str

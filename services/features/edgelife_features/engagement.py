@@ -16,18 +16,22 @@ Floats = NDArray[np.float64]
 
 FOLLOWER = np.dtype(
     [
-        # Idle: a slice's mean and standard deviation in air, and how each varies between slices.
-        *((name, "f8") for name in ("mean", "spread", "mean_variance", "spread_variance")),
-        ("idle_s", "f8"),  # how long idle has been watched; 0 while it is only assumed
+        # Idle: a slice's mean and standard deviation in air, and how each moves between slices.
+        *((name, "f8") for name in ("mean", "spread", "mean_jitter", "spread_jitter")),
+        *((name, "f8") for name in ("last_mean", "last_spread", "last_load")),
+        # How much of a slice was cut: the excursion's first, its last, and the one after that.
+        *((name, "f8") for name in ("entry_duty", "exit_duty", "tail_duty", "gone_s")),
+        ("watched_s", "f8"),  # how long jitter has been measured
+        ("idle_s", "f8"),  # how long this idle level has held; 0 while it is only assumed
         # The excursion under way. `level` follows its load, and `highest` is the most of that.
         *((name, "f8") for name in ("out_s", "low_s", "level", "highest", "peak", "lowest")),
-        ("last_load", "f8"),
         # The latest slices that are all alike.
         *((name, "f8") for name in ("flat_mean", "flat_spread", "flat_s")),
         ("start_peak", "f8"),  # of the spindle's last start from rest
         ("cut_load", "f8"),  # of recent cuts
         ("indexed_s", "f8"),  # since the tool was changed, until the first excursion
         ("speed_rpm", "f8"),  # when the excursion began
+        ("engaged_s", "f8"),  # in all
         *((name, "i8") for name in ("phase", "undecided", "low_slices")),
         *((name, "?") for name in ("is_motor", "is_force", "resting", "suspect", "confirmed")),
         *((name, "?") for name in ("from_rest", "reversed", "after_index")),
@@ -38,19 +42,22 @@ UNKNOWN, ASSUMED_IN_CUT, AIR, OUT, SETTLING = range(5)
 _FEEDING, _NOT_FEEDING, _STOPPED = 1, 2, 3  # as in slices; compiled code cannot import them
 _SHORTEST_CUT_S = 0.09
 _CONFIRMED_AFTER_S = 0.19
-_EXIT_S = 0.14  # an interrupted cut dips for less
+_EXIT_S = 0.14  # a milling cut leaves the work between teeth for less
+_LONGEST_DIP_S = 1.0
 _PLATEAU_S = 0.24
 _LONGEST_SURGE_S = 3.5
+_LONGEST_NUDGE_S = 0.7  # a slight change of speed
 _IDLE_MEMORY_S = 1.0
+_FIRST_LOOK_S = 0.8  # until then, only a plain rise is believed
 _LEVEL_MEMORY_S = 0.5
-_NOISE_SDS = 5.0
-_WANDER = 0.15  # of a motor's idle level, as it warms up and as the axes move
+_JITTERS = 4.0
+_WANDER = 0.06  # of a motor's idle level, as it warms up and as the axes move
 _FAINTEST = 0.03  # of the load of recent cuts
 _STAYS_IN_CUT = 0.6  # of the rise that it takes to enter
-_LEFT_THE_WORK = 0.25  # of the cut's own load, since idle may have moved meanwhile
+_DIP = 0.28  # of the cut's own load; if it lasts, the cut is over and idle has moved meanwhile
 _FALL_TO_AIR = 0.45  # the same, while idle is not known
 _AT_REST = 0.1  # of idle
-_LIKE_A_START = 0.5  # of a start's peak
+_LIKE_A_START, _LIKE_A_NUDGE = 0.5, 0.2  # of a start's peak
 _SOON_AFTER_INDEX_S = 1.6
 
 
@@ -82,16 +89,30 @@ def follow(
         loads[now], shares[now] = load_above(mean, spread, one.mean, one.spread), 0.0
         one.indexed_s += step_s
         rise = _rise(one, mean, spread, loads[now])
+        if one.phase == OUT and one.confirmed and _is_leap(one, mean, spread, loads[now]):
+            _decide(one, loads, shares, now - 1, True)
+            one.phase = AIR
         if one.phase == SETTLING:
             _settle(one, rise, step_s, speed_rpm, loads, shares, now)
         if one.phase == AIR:
             _in_air(one, mean, spread, rise, gates[index], step_s, speed_rpm)
         if one.phase == OUT:
-            _in_excursion(one, np.hypot(mean, spread), rise, step_s, loads, shares, now)
+            size = np.hypot(mean, spread)
+            if speed_rpm > 1.1 * one.speed_rpm > 0 and loads[now] < 0.6 * one.level:
+                rise *= size > np.hypot(one.mean, one.spread) * speed_rpm / one.speed_rpm
+            _in_excursion(one, mean, spread, rise, step_s, loads, shares, now)
             waited = one.out_s > _LONGEST_SURGE_S or not one.suspect
             if gates[index] >= _NOT_FEEDING and one.flat_s >= _PLATEAU_S and waited:
                 _decide(one, loads, shares, now, False)
                 _take_plateau(one)
+        one.last_mean, one.last_spread = mean, spread
+
+
+@compiled
+def _is_leap(one: Any, mean: float, spread: float, load: float) -> bool:
+    """A surge that follows a cut with no air between them."""
+    is_high = 0 < _LIKE_A_START * one.start_peak < np.hypot(mean, spread)
+    return bool(is_high and load > 1.8 * one.highest)
 
 
 @compiled
@@ -108,7 +129,7 @@ def _begin(one: Any, mean: float, spread: float, gate: int) -> None:
     if gate == _FEEDING or (one.phase == ASSUMED_IN_CUT and gate < _NOT_FEEDING):
         one.phase, one.confirmed, one.level = OUT, True, np.hypot(mean, spread)
     else:
-        one.flat_mean, one.flat_spread = mean, spread
+        one.flat_mean, one.flat_spread = one.last_mean, one.last_spread = mean, spread
         _take_plateau(one)
 
 
@@ -116,16 +137,14 @@ def _begin(one: Any, mean: float, spread: float, gate: int) -> None:
 def _rise(one: Any, mean: float, spread: float, load: float) -> float:
     """1 at the least rise above idle that noise does not explain, and -1 at the least fall."""
     counted = one.spread == 0 and one.mean % 1 == 0 and one.mean != 0  # a control's whole numbers
-    noise = max(_NOISE_SDS * np.sqrt(one.mean_variance), one.spread, 1.5 if counted else 1e-30)
-    if not one.is_force:  # a dynamometer's offset is arbitrary, so no share of it is noise
-        noise = max(noise, _WANDER * abs(one.mean))
+    noise = max(_JITTERS * one.mean_jitter, 0.5 * one.spread, 1.5 if counted else 1e-30)
+    # A dynamometer's offset is arbitrary, so no share of it is noise.
+    noise = max(noise, one.spread if one.is_force else _WANDER * abs(one.mean))
     by_level = abs(mean - one.mean) / noise
     if abs(mean) < abs(one.mean) + (noise if mean * one.mean < 0 else 0.0):
         by_level = -by_level
     floor = max(0.0 if one.is_force else 0.02 * abs(one.mean), 1.0 if counted else 1e-30)
-    by_spread = (spread - one.spread) / max(
-        _NOISE_SDS * np.sqrt(one.spread_variance), 0.5 * one.spread, floor
-    )
+    by_spread = (spread - one.spread) / max(_JITTERS * one.spread_jitter, 0.7 * one.spread, floor)
     if max(by_level, by_spread) < 1 and min(by_level, by_spread) < -1:
         return float(min(by_level, by_spread))
     return float(min(max(by_level, by_spread), load / max(_FAINTEST * one.cut_load, 1e-30)))
@@ -148,9 +167,11 @@ def _in_air(
     one: Any, mean: float, spread: float, rise: float, gate: int, step_s: float, speed_rpm: float
 ) -> None:
     size, idle_size = np.hypot(mean, spread), np.hypot(one.mean, one.spread)
-    if rise > 1:
+    if rise > (1 if one.watched_s > _FIRST_LOOK_S else 3):
         one.phase, one.confirmed, one.speed_rpm = OUT, False, speed_rpm
-        one.out_s = one.low_s = one.level = one.highest = one.peak = one.last_load = 0.0
+        one.out_s = one.low_s = one.gone_s = one.level = one.highest = one.peak = one.last_load = (
+            0.0
+        )
         one.low_slices, one.from_rest, one.resting = 0, one.resting, False
         one.reversed = mean * one.mean < 0 and abs(one.mean) > 3 * one.spread
         one.after_index, one.indexed_s = one.indexed_s < _SOON_AFTER_INDEX_S, np.inf
@@ -163,34 +184,49 @@ def _in_air(
         one.idle_s += step_s
         one.resting = one.resting and one.flat_s < _PLATEAU_S
         weight = min(1.0, step_s / min(one.idle_s, _IDLE_MEMORY_S))
-        slowly = min(1.0, step_s / min(one.idle_s, 5 * _IDLE_MEMORY_S))
-        one.mean_variance += slowly * ((mean - one.mean) ** 2 - one.mean_variance)
-        one.spread_variance += slowly * ((spread - one.spread) ** 2 - one.spread_variance)
-        if rise < 0.5:  # idle must not climb along a slow entry
+        one.watched_s += step_s
+        slowly = min(1.0, step_s / min(one.watched_s, 5 * _IDLE_MEMORY_S))
+        one.mean_jitter += slowly * (abs(mean - one.last_mean) - one.mean_jitter)
+        one.spread_jitter += slowly * (abs(spread - one.last_spread) - one.spread_jitter)
+        if rise < 0.6 or one.watched_s <= _FIRST_LOOK_S:  # idle must not climb along a slow entry
             one.mean += weight * (mean - one.mean)
             one.spread += weight * (spread - one.spread)
 
 
 @compiled
 def _in_excursion(
-    one: Any, size: float, rise: float, step_s: float, loads: Floats, shares: Floats, now: int
+    one: Any,
+    mean: float,
+    spread: float,
+    rise: float,
+    step_s: float,
+    loads: Floats,
+    shares: Floats,
+    now: int,
 ) -> None:
-    load, shares[now] = loads[now], np.nan
+    size, load, shares[now] = np.hypot(mean, spread), loads[now], np.nan
+    duty = min(1.0, ((mean - one.mean) / max(load, 1e-30)) ** 2)  # exact for a square edge
+    one.entry_duty = one.entry_duty if one.out_s else duty
     one.undecided += 1
     one.out_s += step_s
     one.peak = max(one.peak, size)
-    one.suspect |= not one.confirmed and 0 < _LIKE_A_START * one.start_peak < size
+    one.engaged_s += step_s
+    one.suspect |= not one.confirmed and 0 < _LIKE_A_NUDGE * one.start_peak < size
     blind = not one.idle_s or (one.suspect and one.from_rest)
-    exit_load = max((_FALL_TO_AIR if blind else _LEFT_THE_WORK) * one.level, 0.1 * one.highest)
+    exit_load = max((_FALL_TO_AIR if blind else _DIP) * one.level, 0.1 * one.highest)
     if load < exit_load or rise < _STAYS_IN_CUT:
+        if not one.low_slices:
+            one.tail_duty = duty if rise > 1 and one.exit_duty > 0.8 else 0.0
         one.low_s += step_s
         one.low_slices += 1
-        if one.low_s >= _EXIT_S:
+        is_gone = rise < _STAYS_IN_CUT or load < 0.05 * one.level or one.suspect or blind
+        one.gone_s = one.gone_s + step_s if is_gone else 0.0
+        if one.gone_s >= _EXIT_S or one.low_s >= _LONGEST_DIP_S:
             one.phase, one.lowest = SETTLING, load
             if not one.suspect:
                 _decide(one, loads, shares, now, one.out_s - one.low_s >= _SHORTEST_CUT_S)
         return
-    one.low_s, one.low_slices = 0.0, 0
+    one.low_s, one.gone_s, one.low_slices, one.exit_duty = 0.0, 0.0, 0, duty
     falling, one.last_load = (
         load < 0.8 * one.last_load,
         load,
@@ -198,9 +234,15 @@ def _in_excursion(
     memory_s = _LEVEL_MEMORY_S if one.out_s > _LEVEL_MEMORY_S else one.out_s / 2
     one.level += min(1.0, step_s / memory_s) * (load - one.level)
     one.highest = max(one.highest, one.level)
-    if not falling and one.out_s >= (_LONGEST_SURGE_S if one.suspect else _CONFIRMED_AFTER_S):
+    held_s = _LONGEST_SURGE_S if _may_be_a_start(one) else _LONGEST_NUDGE_S
+    if not falling and one.out_s >= (held_s if one.suspect else _CONFIRMED_AFTER_S):
         _decide(one, loads, shares, now, True)
         one.confirmed, one.suspect = True, False
+
+
+@compiled
+def _may_be_a_start(one: Any) -> bool:
+    return bool(one.from_rest or one.reversed or one.peak > _LIKE_A_START * one.start_peak)
 
 
 @compiled
@@ -243,8 +285,9 @@ def _is_surge(one: Any, is_flat: bool, speed_rpm: float) -> bool:
     if one.reversed or one.from_rest or abs(speed_rpm - one.speed_rpm) > 0.1 * one.speed_rpm:
         return True
     before, after = np.hypot(one.mean, one.spread), np.hypot(one.flat_mean, one.flat_spread)
+    is_nudge = one.out_s <= _LONGEST_NUDGE_S
     moved = abs(after - before) / max(before, after, 1e-30)
-    return bool(is_flat and moved > (0.03 if one.after_index else 0.3))
+    return bool(is_flat and moved > (0.04 if one.after_index or is_nudge else 0.3))
 
 
 @compiled
@@ -262,13 +305,11 @@ def _take_plateau(one: Any) -> None:
     one.resting = bool(experienced and not one.is_force and size < _AT_REST * idle_size)
     if one.resting:
         return
-    scale = one.flat_spread / one.spread if one.idle_s and one.spread else 0.0
-    if 0.3 < scale < 3:
-        one.mean_variance *= scale**2
-        one.spread_variance *= scale**2
-    else:  # until it has been measured, the noise is taken to be large
-        one.mean_variance = one.spread_variance = (0.4 * one.flat_spread) ** 2
-        one.idle_s = 0.1
+    if not (one.idle_s and 0.3 * one.spread <= one.flat_spread <= 3 * one.spread):
+        # Until it has been measured, the noise is taken to be large.
+        one.mean_jitter = one.spread_jitter = 0.5 * one.flat_spread
+        one.watched_s = 0.1
+    one.idle_s = 0.1
     one.mean, one.spread = one.flat_mean, one.flat_spread
 
 
@@ -280,7 +321,15 @@ def _decide(one: Any, loads: Floats, shares: Floats, last: int, is_cut: bool) ->
         shares[place] = 1.0 if (is_cut or one.confirmed) and place < end else 0.0
     # A cut enters and leaves within a slice, whose load says how much of it was cut.
     if is_cut and not one.confirmed and 0 <= first < end - 1:
-        shares[first] = min(1.0, loads[first] / max(loads[first + 1], 1e-30))
+        shares[first] = _share(one.entry_duty, loads[first], loads[first + 1])
     if one.low_slices and end > max(first, 0) and shares[end - 1] == 1:
-        shares[end - 1] = min(1.0, loads[end - 1] / one.level)
+        shares[end - 1] = _share(one.exit_duty, loads[end - 1], one.level)
+    if one.low_slices and end >= 0 and (is_cut or one.confirmed):
+        shares[end] = one.tail_duty
     one.undecided = one.low_slices = 0
+
+
+@compiled
+def _share(duty: float, load: float, full_load: float) -> float:
+    """A level that has shifted shows its duty. A vibration shows only its share of the power."""
+    return min(1.0, max(duty, (load / max(full_load, 1e-30)) ** 2))
