@@ -34,6 +34,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     """Shown with every estimate, such as where the model is valid."""
     contexts: dict[str, tuple[str, ...]] = {}
     """For each condition that is text, such as "machine", the values of the lives it knows."""
+    ages_in_parts: bool = False
+    """It learned from lives in parts alone, and cannot tell cutting time."""
 
     def unfamiliar(self, context: Mapping[str, str]) -> str:
         """Says which of an edge's conditions the model has no lives of; empty if it knows all."""

@@ -88,6 +88,8 @@ class Description(Struct, frozen=True, kw_only=True):
     credit: str = ""
     limit_um: float | None = None
     """The wear that ends a life, if whoever made the data set knew it."""
+    ages_in_parts: bool = False
+    """No cutting time was known, so each part stands as a second."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 import typer
 
 from edgelife.errors import UserError
+from edgelife_cli.changes import changes
 from edgelife_cli.options import DatasetOut, Rate
 from edgelife_cli.recordings import checked_window_s
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 kinds = typer.Typer(no_args_is_help=True, help="Make a data set to train on.")
 app.add_typer(kinds, name="import")
+kinds.command()(changes)
 
 Item = TypeVar("Item")
 

@@ -37,6 +37,7 @@ def describe(
         },
         lives=tuple(life.fingerprint for life in dataset.lives),
         settings=dict(settings),
+        ages_in_parts=dataset.about.ages_in_parts,
     )
 
 

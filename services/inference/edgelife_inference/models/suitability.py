@@ -34,6 +34,8 @@ def misfit(manifest: Manifest, machine: Machine, tool: Tool | ToolSettings) -> s
     prior, limit_um = manifest.prior, tool.limit_um
     if limit_um and not prior.limit_assumed and not math.isclose(limit_um, prior.limit_um):
         return f"it was trained for a limit of {prior.limit_um:g} µm, not {limit_um:g} µm"
+    if manifest.ages_in_parts and machine.live:
+        return "it knows lives only in parts; import the changes again with --part-time"
     if manifest.inputs is None or not machine.live:
         return ""
     if isinstance(manifest.inputs, PassInputs):

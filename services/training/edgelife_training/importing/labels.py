@@ -34,11 +34,15 @@ def rows_by_life(table: Table, column: str) -> dict[str, Rows]:
         if not cell:
             raise table.mistake(row, column, "should name a life; fill it in on every row")
         if cell not in names:
-            name = " ".join(unicodedata.normalize("NFKC", cell).split())
-            name = re.sub(r"^(\d+)[.,]0$|(?<=.)\.$", r"\1", name)
+            name = tidy_name(cell)
             names[cell] = names.setdefault(name.casefold(), name)
         rows.setdefault(names[cell], []).append(row)
     return {name: np.array(own) for name, own in rows.items()}
+
+
+def tidy_name(cell: str) -> str:
+    name = " ".join(unicodedata.normalize("NFKC", cell).split())
+    return re.sub(r"^(\d+)[.,]0$|(?<=.)\.$", r"\1", name)
 
 
 def read_wear_um(
