@@ -3,4 +3,3 @@
 from tests.acceptance.board.chain import *  # noqa: F403
 from tests.acceptance.board.forms import *  # noqa: F403
 from tests.acceptance.board.guards import *  # noqa: F403
-from tests.acceptance.board.reports import *  # noqa: F403

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from edgelife.errors import UserError
 
 EXTRA_WITH = {
+    "apprise": "notify",
     "faust": "fleet",
     "grpc": "ni",
     "nidaqmx": "ni",

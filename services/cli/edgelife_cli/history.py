@@ -27,14 +27,15 @@ def report(
     first: Annotated[datetime | None, _day("--from", "By default, 30 days up to the last.")] = None,
     last: Annotated[datetime | None, _day("--to", "The last day; by default, today.")] = None,
     csv: Annotated[
-        Literal["changes", "due", "types"] | None, typer.Option(help="One table, instead of HTML.")
+        Literal["changes", "due", "types", "money", "grades"] | None,
+        typer.Option(help="One table, instead of HTML."),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="A file to write, instead of stdout.")] = None,
     overrun_cost: Annotated[
         float, typer.Option(help="What cutting past the end of a life costs, in edges.")
     ] = 5.0,
 ) -> None:
-    """Edges due next shift, changes by reason, life used, and a back-test, as HTML or CSV."""
+    """Edges due next shift, changes by reason, life used, money and a back-test, as HTML or CSV."""
     from edgelife.plant import load_plant
     from edgelife_history.reporting import page, sheets
     from edgelife_history.reporting.figures import gather
@@ -73,30 +74,30 @@ def export(
 ) -> None:
     """Turn the history of a tool type into a data set to train on."""
     from edgelife.dataset import DATASET, save_dataset
-    from edgelife.plant import Tool, load_plant
+    from edgelife.messages import ToolSettings
+    from edgelife.plant import load_plant
+    from edgelife.tooling.ids import station_of
+    from edgelife_history.catalogue import Catalogue
     from edgelife_history.export import export_lives
     from edgelife_history.store import History
 
     plant = load_plant(plant_file)
     DATASET.check_target(out)
 
-    def wanted(on: str, name: str, settings: Tool) -> bool:
+    def wanted(on: str, name: str, settings: ToolSettings) -> bool:
         named = tool and (plant.machines[on].tool_name(tool) if on in plant.machines else tool)
-        is_the_tool = named in (None, name, name.partition("/")[0])
+        is_the_tool = named in (None, name, station_of(name))
         return is_the_tool and machine in (None, on) and tool_type in (None, settings.type)
 
-    kinds = {
-        settings.type or name
-        for on, each in plant.machines.items()
-        for name, settings in each.tools.items()
-        if wanted(on, name, settings)
-    }
-    if len(kinds) > 1 and tool is None:
-        choices = ", ".join(sorted(kinds))
-        raise UserError(
-            f"a data set is of one kind of tool; choose with --type or --tool: {choices}"
-        )
     with closing(History(plant)) as history:
+        with history.database.reading() as connection:
+            tools = Catalogue(connection, plant).in_use.items()
+        kinds = {each.type or name for (on, name), each in tools if wanted(on, name, each)}
+        if len(kinds) > 1 and tool is None:
+            choices = ", ".join(sorted(kinds))
+            raise UserError(
+                f"a data set is of one kind of tool; choose with --type or --tool: {choices}"
+            )
         exported = export_lives(history, plant, wanted, most, program)
     if not exported.dataset.lives:
         raise UserError(
@@ -113,9 +114,9 @@ def deliveries(
     delivered_too: Annotated[bool, typer.Option("--all", help="The delivered too.")] = False,
     most: Annotated[int, typer.Option(min=1, max=10**6, help="How many of the latest.")] = 50,
 ) -> None:
-    """Show the events that webhooks have not taken yet, and why."""
+    """Show the events that have not reached a webhook or a person yet, and why."""
     from edgelife.plant import load_plant
-    from edgelife_history import outbox
+    from edgelife_history.delivering import outbox
     from edgelife_history.store import History
 
     plant = load_plant(plant_file)
@@ -123,14 +124,17 @@ def deliveries(
     def clock(time_ns: int) -> str:
         return f"{datetime.fromtimestamp(time_ns / 1e9, plant.timezone):%Y-%m-%d %H:%M:%S}"
 
+    receivers = [*plant.history.webhooks, *map(outbox.outbox_name, plant.history.notify)]
     with closing(History(plant)) as history:
-        for name in plant.history.webhooks:
+        for name in receivers:
             print(f"{name}: {outbox.backlog(history.database, name)[0]} waiting")
         listed = outbox.listing(history.database, most, delivered_too)
-    if not plant.history.webhooks:
-        print(f"{plant_file} has no webhooks")
+    if not receivers:
+        print(f"{plant_file} has no webhooks, and no one to notify")
     for each in listed:
-        state = f"delivered {clock(each.delivered_ns)}" if each.delivered_ns else "waiting"
+        state = "waiting" if each.due_ns else "given up"
+        if each.delivered_ns:
+            state = f"delivered {clock(each.delivered_ns)}"
         if each.error:
             state += f" after {each.attempts} attempts: {each.error}"
         print(f"{clock(each.queued_ns)}  {each.webhook}  {each.machine}  {each.event!r}  {state}")

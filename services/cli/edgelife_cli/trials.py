@@ -17,7 +17,8 @@ from edgelife_cli.extras import naming_missing_extras
 from edgelife_daq.commissioning import Finding, check_machine
 from edgelife_fleet.service import try_board
 from edgelife_history.database import Database
-from edgelife_history.webhooks import try_webhook
+from edgelife_history.delivering.people import try_recipient
+from edgelife_history.delivering.webhooks import try_webhook
 from edgelife_inference.models.model import Model
 from edgelife_inference.models.suitability import misfit
 
@@ -44,6 +45,8 @@ def try_plant(plant: Plant, only: Sequence[str], seconds: float) -> Iterator[Fin
     yield _tried("database", partial(_try_database, plant))
     for name, webhook in plant.history.webhooks.items():
         yield _tried(f"webhook {name}", partial(try_webhook, name, webhook))
+    for name, recipient in plant.history.notify.items():
+        yield _tried(f"notify {name}", partial(try_recipient, name, recipient))
     yield _tried("board", partial(try_board, plant.board))
     if plant.kafka:
         yield _tried("fleet", _try_faust)

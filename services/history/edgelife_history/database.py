@@ -2,9 +2,10 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, inspect, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
@@ -18,6 +19,8 @@ from edgelife_history.schema import REVISION
 _PATIENCE_S = 15
 _MIGRATION_LOCK = int.from_bytes(b"edgelife")
 _TROUBLE = (SQLAlchemyError, sqlite3.Error, OSError)
+
+Row = dict[str, Any]
 
 
 class Database:
@@ -50,6 +53,20 @@ class Database:
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
+
+    def add(self, connection: Connection, table: Table, rows: Sequence[Row]) -> None:
+        """A row whose key is taken is dropped."""
+        if rows:
+            connection.execute(self.insert(table).on_conflict_do_nothing(), rows)
+
+    def replace(self, connection: Connection, table: Table, rows: Sequence[Row]) -> None:
+        """A row takes the place of the one with its key, unless that has a higher `seq`."""
+        if rows:
+            insert = self.insert(table)
+            newer = insert.excluded.seq >= table.c.seq if "seq" in table.c else None
+            key, columns = table.primary_key.columns, {x.name: x for x in insert.excluded}
+            upsert = insert.on_conflict_do_update(index_elements=key, set_=columns, where=newer)
+            connection.execute(upsert, rows)
 
     def close(self) -> None:
         self._engine.dispose()

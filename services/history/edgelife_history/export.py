@@ -1,33 +1,37 @@
 """Turns the history of some tools into a data set to train on."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, islice
 from math import isclose
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from edgelife import topics, wire
-from edgelife.columns import column_names
 from edgelife.dataset import Dataset, Description, Life
-from edgelife.messages import Pass, PassShape
-from edgelife.plant import Plant, Tool
-from edgelife_history.joins import SLACK_S, on_edge
-from edgelife_history.lives import NEAR_LIMIT, StoredLife, read_lives, settings_of
-from edgelife_history.rows import Layout
-from edgelife_history.schema import EDGES, LAYOUTS, PASSES, WINDOWS
+from edgelife.messages import ToolSettings
+from edgelife.plant import Plant
+from edgelife.tooling.context import context_of
+from edgelife_history.catalogue import Catalogue
+from edgelife_history.lives import PastLife, read_lives
+from edgelife_history.odometer import SLACK_S
+from edgelife_history.schema import EDGES
+from edgelife_history.signals import Signals, read_layouts
 from edgelife_history.store import History
 
 MAX_BYTES = 2 * 10**9
 _ENOUGH_WITH_SIGNALS = 5
 _MOSTLY = 0.9
+_PROMPTLY = 0.1
 _CLIPPED_SHARE = 0.01
-_TIMED_ROWS = 20
-_NO_WINDOWS = "without windows from new, or past the size limit"
+_NEAR_WINDOWS = 2
+"""A reading belongs to a row if no more than this many windows were cut in between."""
+
+Wanted = Callable[[str, str, ToolSettings], bool]
+"""Is given a machine, one of its tools, and that tool's settings."""
 
 
 class Export(NamedTuple):
@@ -46,201 +50,149 @@ class Export(NamedTuple):
         return f"{len(lives)} lives ({'; '.join(facts)})"
 
 
-@dataclass(frozen=True, eq=False)
-class _Cuts:
-    """One edge's steady windows."""
-
-    edge: StoredLife
-    age_s: NDArray[np.float64]
-    layouts: NDArray[np.int64]
-    data: list[bytes]
-    window_s: float
+def tools_seen(history: History, plant: Plant) -> dict[tuple[str, str], ToolSettings]:
+    """By machine and tool, the settings of every tool that is listed or has had an edge."""
+    with history.database.reading() as connection:
+        catalogue = Catalogue(connection, plant)
+        lives = read_lives(connection, catalogue, EDGES.c.end_s.is_(None))
+    return {(each.machine, each.edge.tool): each.settings for each in lives} | catalogue.in_use
 
 
 def export_lives(
     history: History,
     plant: Plant,
-    wanted: Callable[[str, str, Tool], bool],
+    wanted: Wanted,
     most: int,
     program: str | None = None,
+    ended_after_ns: int | None = None,
 ) -> Export:
-    """The latest lives of the tools that are `wanted`, given their machine, name and settings.
+    """The latest lives of the tools that are `wanted`. An edge in use is one that has not ended.
 
-    Where too few lives have windows, as on a machine with a control and no sensors, the data set
-    has no columns. It then holds how long each edge lasted, which is all that `clock` needs.
+    A life with no windows has empty rows, and says only how long it lasted. Where too few have
+    windows, the data set has no columns at all.
     """
     left_out: Counter[str] = Counter()
+    recent = [] if ended_after_ns is None else [EDGES.c.ended_ns > ended_after_ns]
     with history.database.reading() as connection:
-        stored = connection.execute(select(LAYOUTS))
-        layouts = {row.id: msgspec.json.decode(row.layout, type=Layout) for row in stored}
-        edges = _edges(connection, plant, wanted, most, left_out)
-        found: list[_Cuts] = []
-        size_bytes = 0
-        for edge in edges:
-            cuts = _cuts(connection, edge) if size_bytes < MAX_BYTES else None
-            if cuts is None:
-                left_out[_NO_WINDOWS] += 1
-            elif program is not None and _share_under(program, cuts, layouts) < _MOSTLY:
-                left_out["cut under other programs"] += 1
-            else:
-                found.append(cuts)
-                size_bytes += sum(map(len, cuts.data))
-        timed = [edge for edge in edges if edge.cut_s]
-        if program is None and len(found) < min(_ENOUGH_WITH_SIGNALS, len(timed)):
-            del left_out[_NO_WINDOWS]
-            lives = tuple(map(_timed_life, reversed(timed)))
-            return Export(Dataset(Description(columns=()), lives), left_out)
-
-        about, alike = _describe(plant, found, layouts)
-        left_out["with another window length"] += len(found) - len(alike)
-        lives = tuple(_life(connection, cuts, about, layouts) for cuts in reversed(alike))
-    return Export(Dataset(about, lives), +left_out)
+        lives = read_lives(connection, Catalogue(connection, plant), *recent)
+        lives = [each for each in lives if wanted(each.machine, each.edge.tool, each.settings)]
+        found = list(islice(_newest_first(connection, lives, program, left_out), most))
+        about, alike = _describe(plant, found)
+        exported = [_life(connection, each, about, each in alike) for each in reversed(found)]
+    return Export(Dataset(about, tuple(exported)), left_out)
 
 
-def _edges(
-    connection: Connection,
-    plant: Plant,
-    wanted: Callable[[str, str, Tool], bool],
-    most: int,
-    left_out: Counter[str],
-) -> list[StoredLife]:
-    """Newest first. An edge in use is among them, as a life that has not ended yet."""
-    tools = connection.execute(select(EDGES.c.machine, EDGES.c.tool).distinct()).all()
-    chosen = {(m, t) for m, t in tools if wanted(m, t, settings_of(plant, m, t))}
-    lives = read_lives(
-        connection,
-        plant,
-        EDGES.c.machine.in_({machine for machine, _ in chosen}),
-        EDGES.c.tool.in_({tool for _, tool in chosen}),
-    )
-    edges: list[StoredLife] = []
-    newest_first = lives.sort("started_ns", "first_seq", "machine", descending=True)
-    for row in newest_first.iter_rows(named=True):
-        if len(edges) == most:
-            break
-        edge = msgspec.convert(row, StoredLife)
-        if (edge.machine, edge.tool) not in chosen or edge.cut_s == 0:
+def _newest_first(
+    connection: Connection, lives: Sequence[PastLife], program: str | None, left_out: Counter[str]
+) -> Iterator[Signals]:
+    layouts = read_layouts(connection)
+    for life in reversed(lives):
+        signals = Signals.find(connection, life, layouts)
+        if not signals.cut_s:
             continue
-        if edge.known_age:
-            edges.append(edge)
+        if life.doubt:
+            left_out[life.doubt] += 1
+        elif program is not None and signals.share_under(program) < _MOSTLY:
+            left_out["cut under other programs"] += 1
         else:
-            left_out["of unknown age"] += 1
-    return edges
+            yield signals
 
 
-def _cuts(connection: Connection, edge: StoredLife) -> _Cuts | None:
-    window = WINDOWS.c
-    rows = connection.execute(
-        select(window.odometer_s, window.layout, window.data, window.length_s, window.cut_s)
-        .where(window.steady, *on_edge(connection, WINDOWS, edge))
-        .order_by(window.odometer_s, window.seq)
-    ).all()
-    if not rows:
-        return None
-    odometer_s, layouts, data, length_s, cut_s = zip(*rows, strict=True)
-    age_s, firsts = np.unique(np.array(odometer_s) - edge.start_s, return_index=True)
-    # Models compare an edge with its first cuts, which may have been forgotten since.
-    if age_s[0] - cut_s[0] > (1 - _MOSTLY) * (edge.cut_s or age_s[-1]) + 2 * length_s[0]:
-        return None
-    data_kept = [data[row] for row in firsts]
-    return _Cuts(edge, age_s, np.array(layouts)[firsts], data_kept, float(np.median(length_s)))
+def _describe(plant: Plant, found: Sequence[Signals]) -> tuple[Description, set[Signals]]:
+    """Also says whose windows are to be read.
 
+    The newest lives decide, since the next model must suit the machines as they are now.
+    """
+    limit_um = found[0].life.settings.limit_um if found else None
+    alike = [each for each in found if each.telling]
+    ended = sum(each.life.edge.end_s is not None for each in found)
+    if len(alike) < max(1, min(_ENOUGH_WITH_SIGNALS, ended)):
+        return Description(columns=(), limit_um=limit_um), set()
 
-def _share_under(program: str, cuts: _Cuts, layouts: dict[int, Layout]) -> float:
-    under = [key for key, layout in layouts.items() if layout.program == program]
-    return float(np.isin(cuts.layouts, under).mean())
-
-
-def _describe(
-    plant: Plant, found: Sequence[_Cuts], layouts: dict[int, Layout]
-) -> tuple[Description, Sequence[_Cuts]]:
-    """The newest life decides, since the next model must suit the machines as they are now."""
-    if not found:
-        return Description(columns=()), found
-    newest = found[0]
-    machine = plant.machines.get(newest.edge.machine)
+    latest = {each.life.machine: each for each in reversed(alike)}
+    newest = [each for each in alike if latest[each.life.machine] is each]
+    richest = max(newest, key=lambda each: len(each.columns))
+    machine = plant.machines.get(richest.life.machine)
     # A replayed window's length is only the step between the rows of its data set.
-    window_s = round(newest.window_s, 6) if machine and machine.live else None
-    alike = [c for c in found if not window_s or isclose(c.window_s, window_s, rel_tol=0.05)]
-    keys, rows = np.unique(np.concatenate([cuts.layouts for cuts in alike]), return_counts=True)
-    used = [layouts[key] for key in keys.tolist()]
+    window_s = round(richest.window_s, 6) if machine and machine.live else None
+    alike = [x for x in alike if not window_s or isclose(x.window_s, window_s, rel_tol=0.05)]
+    runs = [run for each in alike for run in each.telling]
+    conditions = sorted({name for run in runs for name in run.layout.conditions})
+    features = (name for each in (richest, *newest) if each in alike for name in each.columns)
     clipped: Counter[str] = Counter()
-    for layout, count in zip(used, rows.tolist(), strict=True):
-        clipped.update(dict.fromkeys(layout.clipped, count))
-    conditions = sorted({name for layout in used for name in layout.conditions})
-    features = column_names(layouts[int(newest.layouts[-1])].columns)
+    for run in runs:
+        clipped.update(dict.fromkeys(run.layout.clipped, run.windows))
+    too_often = _CLIPPED_SHARE * sum(run.windows for run in runs)
     channels = machine.channels if machine else {}
     about = Description(
         columns=tuple(dict.fromkeys([*features, *conditions])),
         conditions=tuple(conditions),
         window_s=window_s,
         rates_hz={name: each.rate_hz for name, each in channels.items() if each.rate_hz},
-        clipped=tuple(
-            sorted(name for name, count in clipped.items() if count > _CLIPPED_SHARE * rows.sum())
-        ),
+        clipped=tuple(sorted(name for name, count in clipped.items() if count > too_often)),
         pass_shape=machine.passes.shape if machine and machine.passes else None,
+        limit_um=limit_um,
     )
-    return about, alike
+    rows = accumulate(sum(run.windows for run in each.telling) for each in alike)
+    most_rows = MAX_BYTES / (4 * len(about.columns))
+    return about, {each for each, so_far in zip(alike, rows, strict=True) if so_far <= most_rows}
 
 
-def _life(
-    connection: Connection, cuts: _Cuts, about: Description, layouts: dict[int, Layout]
-) -> Life:
-    values = np.full((len(cuts.age_s), len(about.columns)), np.nan, np.float32)
-    for key in np.unique(cuts.layouts).tolist():
-        rows = np.flatnonzero(cuts.layouts == key)
-        names = (*column_names(layouts[key].columns), *layouts[key].conditions)
-        places = {name: place for place, name in enumerate(names)}
-        shared = [column for column, name in enumerate(about.columns) if name in places]
-        block = np.frombuffer(b"".join(cuts.data[row] for row in rows), "<f4")
-        block = block.reshape(len(rows), len(names))
-        values[rows[:, None], shared] = block[:, [places[about.columns[each]] for each in shared]]
-    life = _labelled(cuts.edge, cuts.age_s, values)
-    return _with_passes(connection, cuts.edge, life, about.pass_shape) if about.pass_shape else life
-
-
-def _timed_life(edge: StoredLife) -> Life:
-    assert edge.cut_s
-    inspected_s = [age_s for age_s in edge.ages_s or () if age_s > 0]
-    age_s = np.union1d(np.linspace(0, edge.cut_s, _TIMED_ROWS + 1)[1:], inspected_s)
-    return _labelled(edge, age_s, np.empty((len(age_s), 0), np.float32))
-
-
-def _labelled(edge: StoredLife, age_s: NDArray[np.float64], values: NDArray[np.float32]) -> Life:
-    wear_um, measured = np.full(len(age_s), np.nan), np.zeros(len(age_s), np.bool_)
-    if edge.ages_s and edge.wears_um:
-        wear_um = np.interp(age_s, edge.ages_s, edge.wears_um, left=np.nan, right=np.nan)
-        rows = _rows_at(age_s, edge.ages_s)
-        wear_um[rows[rows >= 0]] = np.array(edge.wears_um)[rows >= 0]
-        measured[rows[rows >= 0]] = True
-        last_s, last_um = edge.ages_s[-1], edge.wears_um[-1]
-        if edge.limit_um and last_s and NEAR_LIMIT <= last_um / edge.limit_um < 1:
-            # It cut on from nearly worn out; unlabelled, it would seem to have outlasted the limit.
-            later = age_s > last_s + SLACK_S
-            wear_um[later] = last_um * age_s[later] / last_s
-    name = f"{edge.machine}/{edge.id}"
-    return Life(name, age_s, values, wear_um, measured, edge.used_up, named_for_good=True)
-
-
-def _with_passes(connection: Connection, edge: StoredLife, life: Life, shape: PassShape) -> Life:
-    stored = connection.execute(
-        select(PASSES.c.odometer_s, PASSES.c.record)
-        .where(*on_edge(connection, PASSES, edge))
-        .order_by(PASSES.c.odometer_s, PASSES.c.seq)
-    ).all()
-    rows = _rows_at(life.age_s, [odometer_s - edge.start_s for odometer_s, _ in stored])
-    passes = (cast(Pass, wire.decode(topics.WINDOWS, record)) for _, record in stored)
-    waveforms = {
-        row: each.waveform
-        for row, each in zip(rows.tolist(), passes, strict=True)
-        if row >= 0 and each.shape == shape and set(each.faults.values()) <= {"clipped"}
-    }
+def _life(connection: Connection, signals: Signals, about: Description, has_rows: bool) -> Life:
+    past, edge = signals.life, signals.life.edge
+    # A change that comes when an alarm or the count calls for it says nothing of the edge.
+    calls_s = filter(None, (past.advised_s, past.count_s))
+    prompted = any(isclose(past.cut_s, call_s, rel_tol=_PROMPTLY) for call_s in calls_s)
+    life = Life.timed(
+        f"{past.machine}/{edge.id}",
+        signals.cut_s,
+        len(about.columns),
+        failed=past.used_up,
+        named_for_good=True,
+        context=context_of(past.machine, past.job, past.settings),
+        parts=edge.parts,
+        reason="scheduled" if prompted and edge.reason == "not_given" else edge.reason,
+    )
+    if not has_rows:
+        return _labelled(life, signals, life.age_s, life.values, SLACK_S)
+    age_s, values = signals.rows(connection, about.columns)
+    life = _labelled(life, signals, age_s, values, _NEAR_WINDOWS * signals.window_s)
+    if (shape := about.pass_shape) is None:
+        return life
+    passes = signals.passes(connection, shape)
+    rows = _rows_at(life.age_s, list(passes)).tolist()
+    waveforms = {row: each for row, each in zip(rows, passes.values(), strict=True) if row >= 0}
     stacked = np.array(list(waveforms.values()), np.float32)
     return replace(
         life,
         waveforms=stacked.reshape(len(waveforms), len(shape.channels), shape.samples),
         pass_rows=np.array(list(waveforms), np.int64),
     )
+
+
+def _labelled(
+    life: Life,
+    signals: Signals,
+    age_s: NDArray[np.float64],
+    values: NDArray[np.float32],
+    near_s: float,
+) -> Life:
+    """A reading, or the end of the life, that has no row near it is given an empty one."""
+    readings = {at_s: wear_um for at_s, wear_um in signals.life.readings if at_s > 0}
+    for moment_s in [*readings, signals.cut_s]:
+        (row,) = _rows_at(age_s, [moment_s])
+        if row < 0 or moment_s - age_s[row] > near_s:
+            age_s, values = (
+                np.insert(age_s, row + 1, moment_s),
+                np.insert(values, row + 1, np.nan, 0),
+            )
+    wear_um, measured = np.full(len(age_s), np.nan), np.zeros(len(age_s), np.bool_)
+    if readings:
+        ages_s, wears_um = zip(*signals.life.readings, strict=True)
+        wear_um = np.interp(age_s, ages_s, wears_um, left=np.nan, right=np.nan)
+        rows = _rows_at(age_s, list(readings))
+        wear_um[rows], measured[rows] = list(readings.values()), True
+    return replace(life, age_s=age_s, values=values, wear_um=wear_um, measured=measured)
 
 
 def _rows_at(age_s: NDArray[np.float64], moments_s: Sequence[float]) -> NDArray[np.intp]:

@@ -1,138 +1,130 @@
-"""Edges as a table of lives: how long each cut, and how long it could have."""
+"""Edges as lives: how long each cut, how long it could have, and when it was said to be due."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
-import polars as pl
-from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, Select, func, select
+from msgspec import Struct, json
+from sqlalchemy import ColumnElement, Connection, select
 
-from edgelife.plant import Machine, Plant, Tool
-from edgelife_history.joins import placed_inspections
-from edgelife_history.schema import EDGES, EVENTS
+from edgelife.messages import Edge, ToolSettings
+from edgelife.tooling.end_of_life import End, came_out_used_up, doubt_about_age, end_of_life
+from edgelife_history.catalogue import Catalogue
+from edgelife_history.odometer import SLACK_S
+from edgelife_history.schema import EDGES, EVENTS, INSPECTIONS, SETTINGS_COLUMNS
+from edgelife_history.stories import EDGE_COLUMNS
 
-USED_UP = ("worn", "chipped", "broken")
-"""The reasons that say an edge could cut no more. Worn edges break more often than fresh ones, so
-to take a breakage for a life cut short by chance would make lives seem longer than they are."""
-
-NEAR_LIMIT = 0.75
-"""From this share of the limit on, a reading tells closely when the limit is reached."""
-
-_NEARLY = 0.9
-_PROJECTABLE = 0.5
-_EDGE = ["machine", "id"]
-_TOOL = ["machine", "tool"]
-_NO_MACHINE = Machine.model_validate({})
-_TYPES = {
-    **dict.fromkeys(["machine", "id", "tool", "reason"], pl.String),
-    **dict.fromkeys(["start_s", "end_s", "advised_s", "odometer_s", "wear_um"], pl.Float64),
-    **dict.fromkeys(["started_ns", "ended_ns", "first_seq"], pl.Int64),
-    "known_age": pl.Boolean,
-}
+_Key = tuple[str, str]
+_edge = EDGES.c
 
 
-class StoredLife(Struct):
-    """A row of `read_lives`, for code that takes one life at a time."""
-
+class PastLife(Struct, frozen=True, gc=False):
     machine: str
-    id: str
-    tool: str
-    start_s: float
-    end_s: float | None
+    edge: Edge
     first_seq: int
-    known_age: bool
-    limit_um: float | None
-    cut_s: float | None
-    ages_s: list[float] | None
-    wears_um: list[float] | None
+    job: str
+    """That in which it cut most."""
+    type: str
+    """The tool's, or else its machine and number."""
+    settings: ToolSettings
+    cut_s: float
+    """Its age when it came out, or when it was last told of."""
+    readings: list[tuple[float, float]]
+    """The age and the worst flute at each inspection."""
+    advised_s: float | None
+    """Its age at the first "change now"."""
     used_up: bool
+    doubt: str
+    """Why it is no life to learn from or to judge by."""
+    end: End | None
+    """None if nothing says, or if there is a `doubt`."""
+
+    @property
+    def life_s(self) -> float | None:
+        return (self.end.age_s or None) if self.end else None
+
+    @property
+    def count_s(self) -> float:
+        """The age at which the tool's count would have changed it; 0 if that is not known."""
+        count, parts = self.settings.life_parts, self.edge.parts
+        by_parts_s = count * self.cut_s / parts if count and parts else 0
+        return self.cut_s and min(filter(None, (self.settings.life_s, by_parts_s)), default=0)
 
 
-def settings_of(plant: Plant, machine: str, tool: str) -> Tool:
-    """The history outlasts machines and tools that the plant file once had."""
-    return plant.machines.get(machine, _NO_MACHINE).tool(tool)
+def read_lives(
+    connection: Connection, catalogue: Catalogue, *which: ColumnElement[bool]
+) -> list[PastLife]:
+    """The edges that meet the conditions, without those undone, in the order that they went in."""
+    which = (*which, ~_edge.undone)
+    readings, advice = _readings(connection, which), _advice(connection, which)
 
-
-def read_lives(connection: Connection, plant: Plant, *which: ColumnElement[bool]) -> pl.DataFrame:
-    """A row for each edge that meets the conditions, with the columns of `EDGES` and these:
-
-    `type`       the tool's, or else its machine and number
-    `cut_s`      its age when it came out; null while it is in use
-    `ages_s`     when it was inspected, in order, with the worst flute of each in `wears_um`
-    `used_up`    it could cut no more when it came out
-    `life_s`     the age at which it was, or would have been, used up; null if nothing says
-    `advised_s`  its age at the first "change now"; null if there was none
-    """
-    which = (*which, ~EDGES.c.undone)
-    edge = EDGES.c
-    advised_s = select(func.min(EVENTS.c.age_s)).where(
-        (EVENTS.c.kind == "change_now") & (EVENTS.c.action == "raised"),
-        (EVENTS.c.machine == edge.machine) & (EVENTS.c.edge == edge.id),
-    )
-    columns = [column for column in edge if column.name in _TYPES]
-    query = select(*columns, advised_s.scalar_subquery().label("advised_s")).where(*which)
-    edges = _frame(connection, query)
-
-    placed = placed_inspections()
-    readings = _frame(
-        connection,
-        select(edge.machine, edge.id, edge.start_s, placed.c.odometer_s, placed.c.wear_um)
-        .join(placed, (placed.c.machine == edge.machine) & (placed.c.edge == edge.id))
-        .where(*which)
-        .order_by(placed.c.odometer_s, placed.c.seq),
-    )
-    by_edge = (
-        readings.with_columns(ages_s=(pl.col("odometer_s") - pl.col("start_s")).clip(0))
-        # Of two readings at one age, the later corrects the earlier.
-        .unique([*_EDGE, "ages_s"], keep="last", maintain_order=True)
-        .group_by(_EDGE)
-        .agg("ages_s", wears_um="wear_um")
-    )
-    lives = edges.join(_tools(plant, edges), _TOOL).join(by_edge, _EDGE, how="left")
-    return _judged(lives.with_columns(cut_s=pl.col("end_s") - pl.col("start_s")))
-
-
-def _frame(connection: Connection, query: Select[*tuple[Any, ...]]) -> pl.DataFrame:
-    rows = connection.execute(query).all()
-    schema: Mapping[str, Any] = {name: _TYPES[name] for name in query.selected_columns.keys()}  # noqa: SIM118
-    return pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
-
-
-def _tools(plant: Plant, edges: pl.DataFrame) -> pl.DataFrame:
-    rows = []
-    for machine, name in edges.select(_TOOL).unique().iter_rows():
-        tool = settings_of(plant, machine, name)
-        rows.append((machine, name, tool.type or f"{machine} {name.split('/')[0]}", tool.limit_um))
-    schema = {**dict.fromkeys([*_TOOL, "type"], pl.String), "limit_um": pl.Float64}
-    return pl.DataFrame(rows, schema, orient="row")
-
-
-def _judged(lives: pl.DataFrame) -> pl.DataFrame:
-    cut_s, limit_um, age_s, wear_um = map(pl.col, ("cut_s", "limit_um", "ages_s", "wears_um"))
-    before_s, before_um = (each.shift(fill_value=0).over(_EDGE) for each in (age_s, wear_um))
-    crossings = (
-        lives.filter(age_s.is_not_null())
-        .select(*_EDGE, limit_um, age_s, wear_um)
-        .explode("ages_s", "wears_um")
-        .with_columns(
-            crossed_s=before_s + (age_s - before_s) * (limit_um - before_um) / (wear_um - before_um)
+    @cache
+    def tool_of(machine: str, tool: str, conditions: str, *stored: Any) -> tuple[str, ToolSettings]:
+        then = ToolSettings(
+            conditions=json.decode(conditions), **dict(zip(SETTINGS_COLUMNS, stored, strict=True))
         )
-        .filter(wear_um >= limit_um)
-        .unique(_EDGE, keep="first")
-        .select(*_EDGE, "crossed_s")
+        settings = catalogue.settings(machine, tool, then)
+        return catalogue.type_name(machine, tool, settings), settings
+
+    query = (
+        select(_edge.machine, _edge.first_seq, _edge.job, _edge.age_s, *EDGE_COLUMNS)
+        .add_columns(_edge.conditions, *(_edge[name] for name in SETTINGS_COLUMNS))
+        .where(*which)
+        .order_by(_edge.started_ns, _edge.first_seq, _edge.machine, _edge.end_s.is_(None))
     )
-    last_s, last_share = age_s.list.last(), wear_um.list.last() / limit_um
-    # The microscope outranks the button that was pressed.
-    had_life_left = (last_s >= _NEARLY * cut_s) & (last_share < _NEARLY)
-    not_worn_after_all = ((pl.col("reason") == "worn") & had_life_left).fill_null(False)
-    used_up = pl.col("reason").is_in(USED_UP).fill_null(False) & ~not_worn_after_all
-    projected_s = last_s / last_share
-    life_s = pl.coalesce(
-        "crossed_s",
-        pl.when((last_share >= NEAR_LIMIT) & (projected_s < cut_s)).then(projected_s),
-        pl.when(used_up).then(cut_s),
-        pl.when(last_share >= _PROJECTABLE).then(pl.max_horizontal(cut_s, projected_s)),
+    lives = []
+    for machine, first_seq, job, cut_s, *rest in connection.execute(query):
+        edge = Edge(*rest[: len(EDGE_COLUMNS)])
+        kind, settings = tool_of(machine, edge.tool, *rest[len(EDGE_COLUMNS) :])
+        measured = list(readings.get((machine, edge.id), {}).items())
+        used_up = came_out_used_up(edge.reason, measured, settings.limit_um, cut_s)
+        doubt = doubt_about_age(edge, cut_s)
+        end = None if doubt else end_of_life(measured, settings.limit_um, cut_s, used_up)
+        advised_s = advice.get((machine, edge.id))
+        facts = kind, settings, cut_s, measured, advised_s, used_up, doubt, end
+        lives.append(PastLife(machine, edge, first_seq, job, *facts))
+    return lives
+
+
+def by_type(lives: Iterable[PastLife]) -> dict[str, list[PastLife]]:
+    groups = defaultdict(list)
+    for life in lives:
+        groups[life.type].append(life)
+    return groups
+
+
+def _readings(
+    connection: Connection, which: Iterable[ColumnElement[bool]]
+) -> dict[_Key, dict[float, float]]:
+    reading = INSPECTIONS.c
+    rows = connection.execute(
+        select(_edge.machine, _edge.id, reading.odometer_s - _edge.start_s, reading.wear_um)
+        .join(INSPECTIONS, (reading.machine == _edge.machine) & (reading.edge == _edge.id))
+        .where(*which)
+        .order_by(reading.odometer_s, reading.seq, reading.time_ns)
     )
-    return lives.join(crossings, _EDGE, how="left").with_columns(
-        used_up=used_up, life_s=pl.when("known_age").then(life_s)
+    found: dict[_Key, dict[float, float]] = defaultdict(dict)
+    for machine, edge, age_s, wear_um in rows:
+        found[machine, edge][max(age_s, 0)] = wear_um
+    return found
+
+
+def _advice(connection: Connection, which: Iterable[ColumnElement[bool]]) -> dict[_Key, float]:
+    """An alarm was no advice if it ended as a reading was corrected, or if backdating has since
+    given that cutting to the next edge."""
+    event, notice = EVENTS.c, EVENTS.alias("notice").c
+    taken_back = select(event.machine, event.alarm).where(
+        (event.kind == "change_now") & (event.action == "cleared"),
+        notice.kind.in_(["reading", "reading_withdrawn"]) & (notice.action == "noted"),
+        *(notice[name] == event[name] for name in ("machine", "edge", "time_ns")),
     )
+    void = set(map(tuple, connection.execute(taken_back)))
+    raised = connection.execute(
+        select(event.machine, event.edge, event.alarm, event.age_s)
+        .join(EDGES, (event.machine == _edge.machine) & (event.edge == _edge.id))
+        .where(*which, event.kind == "change_now", event.action == "raised")
+        .where(_edge.end_s.is_(None) | (event.age_s <= _edge.age_s + SLACK_S))
+        .order_by(event.age_s.desc())
+    )
+    return {(on, edge): age_s for on, edge, alarm, age_s in raised if (on, alarm) not in void}

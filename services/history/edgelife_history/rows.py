@@ -1,35 +1,45 @@
-"""Turns records into the rows of each table."""
+"""Turns what was observed and estimated into the rows of each table."""
 
 import struct
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from sqlalchemy import Table
 
 from edgelife import wire
+from edgelife.columns import column_names, is_rise, pack_columns
 from edgelife.messages import (
     SECOND_NS,
-    Edge,
     Estimate,
-    Event,
-    Inspection,
     Outcome,
+    PartLoad,
     Pass,
     Prediction,
     Record,
     Window,
 )
-from edgelife_history.joins import SLACK_S
-from edgelife_history.schema import EDGES, ESTIMATES, EVENTS, INSPECTIONS, LAYOUTS, PASSES, WINDOWS
+from edgelife.versioning import Versioned
+from edgelife_history.catalogue import LISTING
+from edgelife_history.database import Row
+from edgelife_history.odometer import SLACK_S
+from edgelife_history.schema import (
+    ESTIMATES,
+    LAYOUTS,
+    PART_LOADS,
+    PART_RISES,
+    PASSES,
+    TOOLS,
+    WINDOWS,
+)
 
-Row = dict[str, Any]
+PART_LOAD = Versioned(PartLoad)
 
 
-class Layout(NamedTuple):
+class RowLayout(NamedTuple):
     """What many windows share. Their data is the columns, then the conditions, as float32."""
 
     columns: str
@@ -38,95 +48,65 @@ class Layout(NamedTuple):
     program: str
 
 
-def tabulate(records: Iterable[Record]) -> dict[Table, list[Row]]:
+def tabulate(records: Iterable[Record], uptime_s: int) -> dict[Table, list[Row]]:
     rows: dict[Table, list[Row]] = defaultdict(list)
-    layouts: set[Layout] = set()
-    # An edge that stays as it was needs only its first mention.
-    mentioned: dict[tuple[str, str], Edge] = {}
+    layouts: set[RowLayout] = set()
 
-    def mention(record: Record, edge: Edge, follows_another: bool = False) -> None:
-        if isinstance(record, Outcome) or mentioned.get((record.machine, edge.id)) != edge:
-            mentioned[record.machine, edge.id] = edge
-            rows[EDGES].append(_edge(record, edge, follows_another))
+    def place(record: Record, tool: str, odometer_s: float) -> Row:
+        along = {"machine": record.machine, "tool": tool, "odometer_s": odometer_s}
+        return along | {"seq": record.seq, "time_ns": record.time_ns, "stored_s": uptime_s}
 
     for record in records:
-        match record:
-            case Prediction(observed=observed):
-                mention(record, record.edge)
-                place = _place(record, record.edge.tool, record.odometer_s)
-                if isinstance(observed, Window) and (observed.cut_s or observed.steady):
-                    layouts.add(layout := _layout(observed))
-                    rows[WINDOWS].append(place | _window(observed, layout, record.model))
-                elif isinstance(observed, Pass):
-                    rows[PASSES].append(place | {"record": wire.encode(observed)})
-            case Estimate(edge=edge):
-                # At age 0 it would fall on the boundary, which belongs to the edge before.
-                place = _place(record, edge.tool, edge.start_s + max(record.age_s, 2 * SLACK_S))
-                rows[ESTIMATES].append(place | {"record": wire.encode(record)})
-            case Outcome(command=command, refusal=""):
-                for number, edge in enumerate(record.edges):
-                    mention(record, edge, follows_another=number > 0)
-                if isinstance(command, Inspection) and record.edges:
-                    rows[INSPECTIONS].append(_inspection(record, command))
-            case Event():
-                rows[EVENTS].append(_event(record))
+        if isinstance(record, Prediction):
+            observed, here = record.observed, place(record, record.edge.tool, record.odometer_s)
+            if isinstance(observed, Window) and (observed.cut_s or observed.steady):
+                layout, row = _window(observed, record.model)
+                layouts.add(layout)
+                rows[WINDOWS].append(here | row)
+            elif isinstance(observed, Pass):
+                rows[PASSES].append(here | {"record": wire.encode(observed)})
+            if load := record.part_load:
+                rows[PART_RISES].append(here | {"rise": load.rise})
+                latest = {"edge": record.edge.id, "load": PART_LOAD.encode(load)}
+                rows[PART_LOADS].append(here | latest)
+        elif isinstance(record, Estimate):
+            # At age 0 it would fall on the boundary, which belongs to the edge before.
+            odometer_s = record.edge.start_s + max(record.age_s, 2 * SLACK_S)
+            here = place(record, record.edge.tool, odometer_s)
+            rows[ESTIMATES].append(here | {"record": wire.encode(record)})
+        if isinstance(record, Prediction | Outcome):
+            for listing in record.listings:
+                entry = {"machine": record.machine, "tool": listing.tool, "seq": record.seq}
+                rows[TOOLS].append(entry | {"listing": LISTING.encode(listing)})
     rows[LAYOUTS] = [{"id": key, "layout": data} for key, data in sorted(map(_stored, layouts))]
-    return {table: each for table, each in rows.items() if each}
+    return rows
 
 
-def _place(record: Record, tool: str, odometer_s: float) -> Row:
-    return {
-        "machine": record.machine,
-        "tool": tool,
-        "odometer_s": odometer_s,
-        "seq": record.seq,
-        "time_ns": record.time_ns,
-    }
-
-
-def _layout(window: Window) -> Layout:
+def _window(window: Window, model: str) -> tuple[RowLayout, Row]:
+    """The features of a window that is not steady reach no model, so only its rises are kept."""
+    columns, data = window.columns, window.data
+    if not window.steady:
+        columns, places = _rises(columns)
+        data = window.values[places].tobytes()
     clipped = tuple(channel for channel, fault in window.faults.items() if fault == "clipped")
-    return Layout(window.columns, tuple(window.conditions), clipped, window.program)
-
-
-@lru_cache(maxsize=4096)
-def _stored(layout: Layout) -> tuple[int, bytes]:
-    data = msgspec.json.encode(layout)
-    return int.from_bytes(sha256(data).digest()[:8], signed=True), data
-
-
-def _window(window: Window, layout: Layout, model: str) -> Row:
-    conditions = window.conditions.values()
-    return {
+    layout = RowLayout(columns, tuple(window.conditions), clipped, window.program)
+    return layout, {
         "length_s": (window.time_ns - window.start_ns) / SECOND_NS,
         "cut_s": window.cut_s,
         "steady": window.steady,
         "model": model,
         "layout": _stored(layout)[0],
-        "data": window.data + struct.pack(f"<{len(conditions)}f", *conditions),
+        "data": data + struct.pack(f"<{len(window.conditions)}f", *window.conditions.values()),
     }
 
 
-def _edge(record: Record, edge: Edge, follows_another: bool) -> Row:
-    return msgspec.structs.asdict(edge) | {
-        "machine": record.machine,
-        "first_seq": record.seq,
-        "seq": record.seq,
-        "zeroed": edge.start_s == 0 and not follows_another,
-    }
+@lru_cache(maxsize=4096)
+def _rises(columns: str) -> tuple[str, list[int]]:
+    places = {name: place for place, name in enumerate(column_names(columns)) if is_rise(name)}
+    return pack_columns([(list(places), [])]), list(places.values())
 
 
-def _inspection(outcome: Outcome, inspection: Inspection) -> Row:
-    edge = outcome.edges[0]
-    return _place(outcome, edge.tool, outcome.odometer_s) | {
-        "id": inspection.id,
-        "time_ns": inspection.time_ns if inspection.at_ns is None else inspection.at_ns,
-        "entered_on": edge.id,
-        "wear_um": max(inspection.flutes_um),
-        "flutes_um": inspection.flutes_um,
-        "person": inspection.by,
-    }
-
-
-def _event(event: Event) -> Row:
-    return msgspec.structs.asdict(event) | {"person": event.by, "cloud_event": wire.encode(event)}
+@lru_cache(maxsize=4096)
+def _stored(layout: RowLayout) -> tuple[int, bytes]:
+    data = msgspec.json.encode(layout)
+    return int.from_bytes(sha256(data).digest()[:8], signed=True), data

@@ -70,8 +70,8 @@ def _along_odometer(name: str, **types: Any) -> Table:
         name,
         METADATA,
         *_keyed(machine=Key, tool=Key, odometer_s=Double, seq=BigInteger),
-        *_required(time_ns=BigInteger, **types),
-        Index(f"{name}_by_time", "time_ns"),
+        *_required(time_ns=BigInteger, stored_s=BigInteger, **types),
+        Index(f"{name}_by_age", "stored_s"),
     )
 
 
@@ -87,29 +87,57 @@ WINDOWS = _along_odometer(
 PASSES = _along_odometer("passes", record=LargeBinary)
 ESTIMATES = _along_odometer("estimates", record=LargeBinary)
 
+PART_RISES = _along_odometer("part_rises", rise=Double)
+PART_LOADS = Table(
+    "part_loads",
+    METADATA,
+    # Only each edge's latest, since a whole curve for every part would outweigh all the rest.
+    *_keyed(machine=Key, edge=Key),
+    *_required(seq=BigInteger, stored_s=BigInteger, load=LargeBinary),
+    Index("part_loads_by_age", "stored_s"),
+)
+
 LAYOUTS = Table("layouts", METADATA, *_keyed(id=BigInteger), *_required(layout=LargeBinary))
+
+SETTINGS_COLUMNS = {
+    **dict.fromkeys(["type", "grade", "model"], Words),
+    **dict.fromkeys(["limit_um", "life_s", "price", "change_time_s", "overrun_cost"], Double),
+    "life_parts": BigInteger,
+}
+"""The tool's settings, as they were while an edge was in use."""
 
 EDGES = Table(
     "edges",
     METADATA,
     *_keyed(machine=Key, id=Key),
     *_required(tool=Key, start_s=Double, started_ns=BigInteger, known_age=Boolean, undone=Boolean),
-    *_required(origin=Words, unwatched_s=Double, maybe_two=Boolean),
-    *_optional(end_s=Double, ended_ns=BigInteger, reason=Words, parts=Double),
+    *_required(origin=Words, person=Words, age_s=Double, unwatched_s=Double, maybe_two=Boolean),
+    *_required(job=Words, conditions=Words, forgotten=Boolean),
+    *_optional(end_s=Double, ended_ns=BigInteger, reason=Words, parts=Double, **SETTINGS_COLUMNS),
     # The records that first and last spoke of it.
     *_required(first_seq=BigInteger, seq=BigInteger),
     # The odometer began with this edge, as it does again if the inference stage loses its state.
     *_required(zeroed=Boolean),
     Index("edges_by_tool", "machine", "tool", "first_seq"),
+    Index("edges_by_end", "ended_ns"),
 )
 
 INSPECTIONS = Table(
     "inspections",
     METADATA,
     *_keyed(machine=Key, id=Key),
-    *_required(seq=BigInteger, time_ns=BigInteger, tool=Key, odometer_s=Double),
-    *_required(entered_on=Key, wear_um=Double, flutes_um=JSON, person=Words),
-    Index("inspections_by_tool", "machine", "tool", "odometer_s"),
+    *_required(seq=BigInteger, time_ns=BigInteger, tool=Key, edge=Key, odometer_s=Double),
+    *_required(wear_um=Double, flutes_um=JSON, person=Words),
+    # It was made under release 0.1.0, so no story holds it.
+    *_required(inherited=Boolean),
+    Index("inspections_by_edge", "machine", "edge"),
+)
+
+TOOLS = Table(
+    "tools",
+    METADATA,
+    *_keyed(machine=Key, tool=Key),
+    *_required(seq=BigInteger, listing=LargeBinary),
 )
 
 EVENTS = Table(
@@ -118,6 +146,7 @@ EVENTS = Table(
     *_keyed(machine=Key, id=Key),
     *_required(seq=BigInteger, time_ns=BigInteger, kind=Words, action=Words, tool=Words, edge=Key),
     *_required(person=Words, message=Words, replay=Boolean, cloud_event=LargeBinary),
+    *_required(alarm=Key),
     *_optional(age_s=Double),
     Index("events_by_time", "time_ns"),
     Index("events_by_machine", "machine", "time_ns"),
@@ -129,10 +158,13 @@ DELIVERIES = Table(
     METADATA,
     *_keyed(webhook=Key, machine=Key, event=Key),
     *_required(seq=BigInteger, alarm=Key, queued_ns=BigInteger, attempts=BigInteger, error=Words),
-    # When to try next; NULL once it is delivered.
+    # When to try next; NULL once it is delivered, or given up.
     *_optional(due_ns=BigInteger, delivered_ns=BigInteger),
     Index("deliveries_by_due", "webhook", "due_ns"),
     Index("deliveries_by_alarm", "webhook", "machine", "alarm", "seq"),
 )
+
+UPTIME = Table("uptime", METADATA, *_required(seconds=BigInteger))
+"""One row: how long the history service has run in all. `stored_s` is a reading of it."""
 
 POSITIONS = Table("positions", METADATA, *_keyed(name=Key), *_required(position=BigInteger))

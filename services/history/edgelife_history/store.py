@@ -1,23 +1,33 @@
 """Writes the chain's records to SQL, and answers the board's questions about the past."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import cast
 
-import numpy as np
 from msgspec.structs import replace
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from edgelife import topics, wire
-from edgelife.archive import Reading
-from edgelife.messages import Edge, Estimate, Event, Record
+from edgelife.archive import ALL_EVENTS, EventFilter, Money, PartLoads
+from edgelife.messages import Edge, Estimate, Event, Listing, Reading, Record
 from edgelife.plant import Plant
-from edgelife_history import outbox
+from edgelife_history.catalogue import Catalogue, read_listings
 from edgelife_history.database import Database
-from edgelife_history.joins import SLACK_S, Stored, as_edge, on_edge, placed_inspections
-from edgelife_history.rows import Row, tabulate
-from edgelife_history.schema import DELIVERIES, EDGES, ESTIMATES, EVENTS, POSITIONS
-
-_CHANGEABLE = ("seq", *Edge.__struct_fields__[1:])
+from edgelife_history.events import matching, write_events
+from edgelife_history.lives import PastLife, read_lives
+from edgelife_history.odometer import Stretch, thinned
+from edgelife_history.reporting.money import money_of
+from edgelife_history.retention import uptime_s
+from edgelife_history.rows import PART_LOAD, tabulate
+from edgelife_history.schema import (
+    EDGES,
+    ESTIMATES,
+    EVENTS,
+    PART_LOADS,
+    PART_RISES,
+    POSITIONS,
+    TOOLS,
+)
+from edgelife_history.stories import Stories, as_edge, read_readings
 
 
 class History:
@@ -29,26 +39,20 @@ class History:
     def __init__(self, plant: Plant, *, patient: bool = False) -> None:
         """A `patient` one opens even while the database is away, as a service must."""
         self.database = Database(plant, patient)
-        self._webhooks = plant.history.webhooks
+        self._plant = plant
 
     def write(self, records: Iterable[Record], positions: Mapping[str, int]) -> None:
         """Stores all of it or none. Writing a record again, at any later time, changes nothing."""
-        tables = tabulate(records)
-        with self.database.writing() as connection:
-            for table, rows in tables.items():
-                if table is EDGES:
-                    self._write_edges(connection, rows)
-                elif table is EVENTS:
-                    self._write_events(connection, rows)
-                else:
-                    self._add(connection, table, rows)
-            if positions:
-                insert = self.database.insert(POSITIONS)
-                moved = {"position": insert.excluded.position}
-                connection.execute(
-                    insert.on_conflict_do_update(index_elements=["name"], set_=moved),
-                    [{"name": name, "position": positions[name]} for name in sorted(positions)],
-                )
+        database, batch = self.database, list(records)
+        stories, events = Stories(batch), [each for each in batch if isinstance(each, Event)]
+        with database.writing() as connection:
+            stories.write(database, connection)
+            for table, rows in tabulate(batch, uptime_s(connection)).items():
+                keep = database.replace if table in (PART_LOADS, TOOLS) else database.add
+                keep(connection, table, rows)
+            write_events(database, connection, events, self._plant)
+            moved = [{"name": name, "position": positions[name]} for name in sorted(positions)]
+            database.replace(connection, POSITIONS, moved)
 
     def positions(self) -> dict[str, int]:
         with self.database.reading() as connection:
@@ -57,91 +61,90 @@ class History:
     def close(self) -> None:
         self.database.close()
 
-    def edges(self, machine: str, tool: str, most: int) -> list[Edge]:
+    def edges(self, machine: str, tool: str, most: int, offset: int = 0) -> list[Edge]:
         query = (
             select(EDGES)
-            .where(EDGES.c.machine == machine, EDGES.c.tool == tool, ~EDGES.c.undone)
+            .where(*_of_tool(machine, tool))
             # A tool's first record may both end an edge and begin the next.
             .order_by(EDGES.c.first_seq.desc(), EDGES.c.end_s.is_not(None), EDGES.c.zeroed)
-            .limit(most)
         )
         with self.database.reading() as connection:
-            return [as_edge(row) for row in connection.execute(query)]
+            return [as_edge(row) for row in connection.execute(query.limit(most).offset(offset))]
+
+    def edge_count(self, machine: str, tool: str) -> int:
+        query = select(func.count()).where(*_of_tool(machine, tool))
+        with self.database.reading() as connection:
+            return connection.execute(query).scalar_one()
 
     def edge(self, machine: str, edge_id: str) -> Edge | None:
         with self.database.reading() as connection:
-            row = _find(connection, machine, edge_id)
-        return as_edge(row) if row else None
+            found = _find(connection, machine, edge_id)
+        return found.edge if found else None
 
     def curve(self, machine: str, edge_id: str, most: int) -> list[Estimate]:
         """What each estimate said stands, but its age follows the edge's start as that now is."""
-        key = (ESTIMATES.c.odometer_s, ESTIMATES.c.seq)
         with self.database.reading() as connection:
-            row = _find(connection, machine, edge_id)
-            if row is None or row.undone:
+            found = _find(connection, machine, edge_id)
+            if found is None or (edge := found.edge).undone:
                 return []
-            mine = on_edge(connection, ESTIMATES, row)
-            keys = connection.execute(select(*key).where(*mine).order_by(*key)).all()
-            picks = np.linspace(len(keys) - 1, 0, min(most, len(keys))).round().astype(int)
-            wanted = select(ESTIMATES.c.record).order_by(*key)
-            if len(picks) < len(keys):
-                wanted = wanted.where(ESTIMATES.c.seq.in_([keys[pick].seq for pick in picks]))
-            stored = connection.scalars(wanted.where(*mine)).all()
-        edge = as_edge(row)
+            stored = thinned(connection, ESTIMATES.c.record, found, most)
+        issued = (cast(Estimate, wire.decode(topics.ESTIMATES, each.record)) for each in stored)
         return [
-            replace(issued, edge=edge, age_s=issued.age_s + (issued.edge.start_s - edge.start_s))
-            for issued in (cast(Estimate, wire.decode(topics.ESTIMATES, each)) for each in stored)
+            replace(each, edge=edge, age_s=each.age_s + (each.edge.start_s - edge.start_s))
+            for each in issued
+            if each.age_s or each.edge.id == edge.id
         ]
 
     def readings(self, machine: str, edge_id: str) -> list[Reading]:
-        placed = placed_inspections()
         with self.database.reading() as connection:
-            edge = _find(connection, machine, edge_id)
-            if edge is None:
-                return []
-            rows = connection.execute(
-                select(placed)
-                .where(placed.c.machine == machine, placed.c.tool == edge.tool)
-                .where(placed.c.odometer_s >= edge.start_s - SLACK_S, placed.c.edge == edge.id)
-                .order_by(placed.c.odometer_s, placed.c.seq)
-            ).all()
-        return [
-            Reading(r.time_ns, max(r.odometer_s - edge.start_s, 0), tuple(r.flutes_um), r.person)
-            for r in rows
-        ]
+            found = _find(connection, machine, edge_id)
+            return read_readings(connection, machine, found.edge) if found else []
 
-    def events(self, machine: str | None, most: int) -> list[Event]:
-        query = select(EVENTS.c.cloud_event).order_by(EVENTS.c.time_ns.desc(), EVENTS.c.seq.desc())
-        if machine is not None:
-            query = query.where(EVENTS.c.machine == machine)
+    def part_loads(self, machine: str, edge_id: str, most: int) -> PartLoads:
+        latest = select(PART_LOADS.c.load).filter_by(machine=machine, edge=edge_id)
         with self.database.reading() as connection:
-            stored = connection.scalars(query.limit(most)).all()
+            found = _find(connection, machine, edge_id)
+            if found is None or found.edge.undone:
+                return PartLoads(None, [])
+            rises = thinned(connection, PART_RISES.c.rise, found, most)
+            load = connection.scalar(latest)
+        trend = [(odometer_s - found.edge.start_s, rise) for odometer_s, rise in rises]
+        return PartLoads(PART_LOAD.decode(load) if load else None, trend)
+
+    def events(
+        self, machine: str | None, most: int, offset: int = 0, among: EventFilter = ALL_EVENTS
+    ) -> list[Event]:
+        event = EVENTS.c
+        query = select(event.cloud_event).where(*matching(machine, among))
+        query = query.order_by(event.time_ns.desc(), event.seq.desc(), event.machine, event.id)
+        with self.database.reading() as connection:
+            stored = connection.scalars(query.limit(most).offset(offset)).all()
         return [cast(Event, wire.decode(topics.EVENTS, each)) for each in stored]
 
-    def _add(self, connection: Connection, table: Table, rows: Sequence[Row]) -> None:
-        connection.execute(self.database.insert(table).on_conflict_do_nothing(), rows)
+    def event_count(self, machine: str | None, among: EventFilter = ALL_EVENTS) -> int:
+        query = select(func.count()).select_from(EVENTS).where(*matching(machine, among))
+        with self.database.reading() as connection:
+            return connection.execute(query).scalar_one()
 
-    def _write_edges(self, connection: Connection, rows: Sequence[Row]) -> None:
-        insert = self.database.insert(EDGES)
-        connection.execute(
-            insert.on_conflict_do_update(
-                index_elements=["machine", "id"],
-                set_={name: insert.excluded[name] for name in _CHANGEABLE},
-                where=insert.excluded.seq > EDGES.c.seq,
-            ),
-            rows,
-        )
+    def catalogue(self) -> dict[str, list[Listing]]:
+        with self.database.reading() as connection:
+            listed = read_listings(connection)
+        return {name: listed[name] for name in self._plant.machines if name in listed}
 
-    def _write_events(self, connection: Connection, rows: Sequence[Row]) -> None:
-        """Only an event that is new is queued, so a new webhook is sent nothing from the past."""
-        insert = self.database.insert(EVENTS).on_conflict_do_nothing()
-        for row in rows:
-            deliveries = outbox.deliveries_of(row, self._webhooks)
-            if deliveries and connection.scalar(insert.returning(EVENTS.c.id), row) is not None:
-                self._add(connection, DELIVERIES, deliveries)
-        self._add(connection, EVENTS, rows)
+    def money(self, from_ns: int, to_ns: int) -> Money:
+        return money_of(self.lives_ended(from_ns, to_ns), self._plant.money)
+
+    def lives_ended(self, from_ns: int, to_ns: int) -> list[PastLife]:
+        within = EDGES.c.ended_ns >= from_ns, EDGES.c.ended_ns < to_ns
+        with self.database.reading() as connection:
+            return read_lives(connection, Catalogue(connection, self._plant), *within)
 
 
-def _find(connection: Connection, machine: str, edge_id: str) -> Stored | None:
+def _of_tool(machine: str, tool: str) -> tuple[ColumnElement[bool], ...]:
+    return EDGES.c.machine == machine, EDGES.c.tool == tool, ~EDGES.c.undone
+
+
+def _find(connection: Connection, machine: str, edge_id: str) -> Stretch | None:
     query = select(EDGES).where(EDGES.c.machine == machine, EDGES.c.id == edge_id)
-    return connection.execute(query).first()
+    row = connection.execute(query).first()
+    return Stretch(machine, as_edge(row), row.first_seq) if row else None

@@ -13,7 +13,7 @@ from edgelife.bundle import Bundle, Manifest
 from edgelife.dataset import Dataset, Life
 from edgelife.errors import UserError
 from edgelife.registry import Registry
-from edgelife_history.lives import NEAR_LIMIT
+from edgelife.tooling.end_of_life import NEAR_LIMIT
 from edgelife_training.evaluation import hold_out
 from edgelife_training.labels import deal
 from edgelife_training.models import BASELINE_MODEL, train_model

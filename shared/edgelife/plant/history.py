@@ -1,6 +1,7 @@
-"""Where the past is kept, who is told of events, and the shifts that reports follow."""
+"""Where the past is kept, who is told of events, and the shifts and rates that reports use."""
 
 import re
+from collections.abc import Collection
 from datetime import time
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -9,10 +10,11 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
-from edgelife.messages import AlarmAction, AlarmKind, NoticeKind
-from edgelife.plant.values import DurationS, Expanded, Identifier, Secret, Section, revealed
+from edgelife.messages import AlarmAction, AlarmKind, Event, NoticeKind, ToolSettings
+from edgelife.plant.values import DurationS, Expanded, Identifier, Label, Secret, Section, revealed
 
 _DAY_S = 86_400.0
+LONGEST_ESCALATION_S = _DAY_S
 _EVENT_TYPES = [
     *(f"{kind}.{action}" for kind in get_args(AlarmKind) for action in get_args(AlarmAction)),
     *(f"{kind}.noted" for kind in get_args(NoticeKind)),
@@ -45,19 +47,60 @@ Shifts = Annotated[
 THREE_SHIFTS = (time(6), time(14), time(22))
 
 
-class Webhook(Section):
+class _Receiver(Section):
+    events: tuple[Annotated[str, AfterValidator(_event_pattern)], ...] = _CALLS_FOR_WORK
+    machines: tuple[Label, ...] = Field(("*",), min_length=1)
+    """Names, in which `*` stands for any text."""
+    replays: bool = False
+
+    def wants(self, event: Event) -> bool:
+        return (
+            (self.replays or not event.replay)
+            and any(fnmatchcase(f"{event.kind}.{event.action}", each) for each in self.events)
+            and any(fnmatchcase(event.machine, each) for each in self.machines)
+        )
+
+
+class Webhook(_Receiver):
     url: Annotated[str, Field(pattern=r"^(https?://[^\s/]\S*|\$\{\w+\}\S*)$")]
     """`${NAME}` may stand for all of it, or for a part such as a token."""
     secret: Secret
-    events: tuple[Annotated[str, AfterValidator(_event_pattern)], ...] = _CALLS_FOR_WORK
-    replays: bool = False
-
-    def wants(self, event_type: str, replay: bool) -> bool:
-        allowed = self.replays or not replay
-        return allowed and any(fnmatchcase(event_type, pattern) for pattern in self.events)
 
     def address(self) -> str:
         return revealed(self.url)
+
+
+class Recipient(_Receiver):
+    """People, reached through Apprise."""
+
+    url: Secret
+    """Its addresses hold passwords and tokens in any place, so all of it is a secret."""
+    shifts: Shifts | None = None
+    unacknowledged_for_s: DurationS | None = Field(
+        None, alias="unacknowledged_for", le=LONGEST_ESCALATION_S
+    )
+    """They hear only of alarms that no one has answered in this time."""
+
+    def wants(self, event: Event) -> bool:
+        needs_answer = event.action in ("raised", "unshelved")
+        return super().wants(event) and (needs_answer or not self.unacknowledged_for_s)
+
+
+class Rates(Section):
+    currency: Annotated[str, Field(max_length=10)] = ""
+    machine_hour: float = Field(0, ge=0, le=1e9)
+    """What it costs when a machine stands for an hour."""
+
+    def change_cost(self, tool: ToolSettings) -> float | None:
+        """Of a new edge and the time to put it in; None if the tool has no price."""
+        if tool.price is None:
+            return None
+        return tool.price + self.machine_hour * (tool.change_time_s or 0) / 3600
+
+    def overrun_edges(self, tool: ToolSettings, otherwise: float) -> float:
+        """What an overrun costs as a number of changes, if the tool says what both cost."""
+        change = self.change_cost(tool)
+        return tool.overrun_cost / change if change and tool.overrun_cost is not None else otherwise
 
 
 class History(Section):
@@ -67,6 +110,20 @@ class History(Section):
     keep_windows_s: DurationS = Field(90 * _DAY_S, alias="keep_windows")
     keep_estimates_s: DurationS = Field(30 * _DAY_S, alias="keep_estimates")
     webhooks: dict[Identifier, Webhook] = Field({}, max_length=32)
+    notify: dict[Identifier, Recipient] = Field({}, max_length=64)
+
+    def check_receivers(self, machines: Collection[str], shifts: Collection[time]) -> None:
+        """Raises ValueError for a machine or shift that the plant lacks: no one would be told."""
+        for name, receiver in (*self.webhooks.items(), *self.notify.items()):
+            for pattern in receiver.machines:
+                if not any(fnmatchcase(machine, pattern) for machine in machines):
+                    raise ValueError(f"{name} is to hear of {pattern!r}, which fits no machine")
+        for name, recipient in self.notify.items():
+            if unknown := set(recipient.shifts or ()).difference(shifts):
+                raise ValueError(
+                    f"{name} is to hear in the shift from {min(unknown):%H:%M}, but `shifts` "
+                    f"start at {', '.join(f'{each:%H:%M}' for each in shifts)}"
+                )
 
     @field_validator("url")
     @classmethod

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from edgelife.messages.signals import MAX_CHANNELS
 from edgelife.plant.board import Board
-from edgelife.plant.history import THREE_SHIFTS, History, Shifts
+from edgelife.plant.history import THREE_SHIFTS, History, Rates, Shifts
 from edgelife.plant.hosting import Kafka, Metrics
 from edgelife.plant.signals import Channel, Passes
 from edgelife.plant.simulator import SimulatorSource
@@ -161,5 +161,11 @@ class Plant(Section):
     kafka: Kafka | None = None
     metrics: Metrics = Metrics.model_validate({})
     history: History = History.model_validate({})
+    money: Rates = Rates.model_validate({})
     board: Board = Board.model_validate({})
     machines: dict[Identifier, Machine] = Field(min_length=1, max_length=MAX_MACHINES)
+
+    @model_validator(mode="after")
+    def _can_reach_its_receivers(self) -> Self:
+        self.history.check_receivers(self.machines, self.shifts)
+        return self

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from edgelife_history import outbox
+from edgelife_history.delivering import outbox
 from edgelife_history.store import History
 from tests.support.command_line import edgelife
 from tests.support.floor import Lathe

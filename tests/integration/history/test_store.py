@@ -2,7 +2,6 @@ import random
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 
 import pytest
@@ -14,7 +13,6 @@ from sqlalchemy import event, func, select, text
 from edgelife import messages as m
 from edgelife.errors import OutageError, UserError
 from edgelife_history import schema
-from edgelife_history.service import forget
 from edgelife_history.store import History
 from tests.support.past import Past, plant_in
 
@@ -157,21 +155,6 @@ def test_no_text_or_number_can_wedge_it(history, past):
     history.write(records, {"\0": 2**62})
     assert history.events(odd["machine"], 5) == [alarm]
     assert len(history.readings(odd["machine"], long_id)) == 1
-
-
-def test_only_old_windows_and_estimates_are_forgotten(history, past):
-    past.change("a")
-    cut_and_estimate(past, 3)
-    past.inspect(90)
-    past.alarm()
-    past.now_ns = time.time_ns()
-    cut_and_estimate(past, 2)
-    history.write(past.records, {})
-    for table in (schema.WINDOWS, schema.ESTIMATES):
-        assert not forget(history.database, table, keep_s=3600)
-        assert count(history, table) == 2
-    assert history.readings("lathe", "a")
-    assert history.events(None, 5)
 
 
 def test_a_full_disk_is_an_outage_that_keeps_records_and_positions_together(tmp_path):

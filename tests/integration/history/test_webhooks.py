@@ -6,8 +6,8 @@ import pytest
 from prometheus_client import REGISTRY
 
 from edgelife.errors import UserError
-from edgelife_history import outbox
-from edgelife_history.service import chores
+from edgelife_history.chores import chores
+from edgelife_history.delivering import outbox
 from edgelife_history.store import History
 from tests.support.past import Past, plant_in
 from tests.support.receiver import SECRET, Receiver

@@ -5,8 +5,8 @@ import pytest
 
 from edgelife.errors import UserError
 from edgelife.plant import load_plant
-from edgelife_history import webhooks
-from edgelife_history.reporting.calendar import next_shift
+from edgelife.shifts import next_shift
+from edgelife_history.delivering import webhooks
 
 HOOK = "history: {webhooks: {mes: {url: 'http://127.0.0.1:1', %s}}}"
 
@@ -19,6 +19,7 @@ HOOK = "history: {webhooks: {mes: {url: 'http://127.0.0.1:1', %s}}}"
         (HOOK % "secret: hunter2", "secrets come from the environment"),
         (HOOK % "secret: '${S}', events: [change_now]", "change_now.raised"),
         ("shifts: [6, 14]", "such as 06:00"),
+        ("history: {notify: {al: {url: 'mailto://al:hunter2@x'}}}", "secrets come from the env"),
     ],
 )
 def test_a_mistake_is_refused_with_its_line_and_cure(tmp_path, line, cure):
@@ -39,7 +40,7 @@ def test_a_mistake_is_refused_with_its_line_and_cure(tmp_path, line, cure):
 )
 def test_the_next_shift_follows_the_plants_clocks(now, start, hours):
     shifts = [time(22), time(6), time(14)]
-    begins, ends = next_shift(datetime.fromisoformat(now), shifts, ZoneInfo("Europe/Berlin"))
+    begins, ends, _ = next_shift(datetime.fromisoformat(now), shifts, ZoneInfo("Europe/Berlin"))
     assert begins == datetime.fromisoformat(start)
     assert (ends - begins).total_seconds() == 3600 * hours
 
@@ -49,5 +50,5 @@ def test_the_next_shift_follows_the_plants_clocks(now, start, hours):
 )
 def test_a_receiver_may_ask_for_a_pause_of_up_to_an_hour(header, wait_s, monkeypatch):
     monkeypatch.setattr(webhooks.time, "time", lambda: 1e9)
-    assert webhooks.retry_time_s(header) == 1e9 + wait_s
-    assert webhooks.retry_time_s("Sun, 09 Sep 2001 01:47:40 GMT") == 1e9 + 60
+    assert webhooks.asked_pause_s(header) == wait_s
+    assert webhooks.asked_pause_s("Sun, 09 Sep 2001 01:47:40 GMT") == 60

@@ -1,31 +1,26 @@
 """Gathers a report's figures from the history."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import NamedTuple, cast, get_args
+from statistics import median
+from typing import NamedTuple, get_args
 
-import polars as pl
-from sqlalchemy import Connection, select
+import numpy as np
 
-from edgelife import topics, wire
-from edgelife.messages import SECOND_NS, ChangeReason, Estimate
+from edgelife.archive import Money
+from edgelife.messages import SECOND_NS, ChangeReason
 from edgelife.plant import Plant
-from edgelife_history.joins import SLACK_S
-from edgelife_history.lives import read_lives
+from edgelife.shifts import Shift, instant, next_shift
+from edgelife_history.lives import PastLife, by_type
 from edgelife_history.reporting.backtest import BackTest, back_test
-from edgelife_history.reporting.calendar import instant, next_shift
-from edgelife_history.schema import EDGES, ESTIMATES
+from edgelife_history.reporting.due import Due, due_by
+from edgelife_history.reporting.money import money_of
 from edgelife_history.store import History
 
 REASONS: tuple[ChangeReason, ...] = get_args(ChangeReason)
 _SOON = 0.85
-_FAR_OFF_S = 10 * 365 * 86_400
-
-
-class Due(NamedTuple):
-    estimate: Estimate
-    earliest: datetime
-    likely: datetime
 
 
 class TypeFigures(NamedTuple):
@@ -33,7 +28,7 @@ class TypeFigures(NamedTuple):
     changes: dict[ChangeReason, int]
     median_cut_s: float | None
     judged: int
-    """The lives whose end is known, on which the rest is based."""
+    """The lives whose end is known."""
     unchecked: int
     """Of those, the ones that were called worn soon after the alarm, and never measured. The alarm
     may be why, and then they prove nothing of it."""
@@ -47,14 +42,18 @@ class Report:
     made: datetime
     first_day: date
     last_day: date
-    shift: tuple[datetime, datetime]
+    shift: Shift
     due: list[Due]
-    """The edges that may need changing before the next shift ends, soonest first."""
-    changes: pl.DataFrame
-    """As from `read_lives`, with `changed` in the plant's time zone, and `life_used`."""
+    """The edges that may need changing before the next shift ends."""
+    changes: list[PastLife]
+    """In the order that they came out."""
     types: list[TypeFigures]
     life_used: float | None
     overrun_cost: float
+    money: Money
+
+    def changed(self, life: PastLife) -> datetime:
+        return datetime.fromtimestamp((life.edge.ended_ns or 0) // SECOND_NS, self.plant.timezone)
 
 
 def gather(
@@ -65,79 +64,44 @@ def gather(
     last_day: date,
     overrun_cost: float,
 ) -> Report:
-    zone = plant.timezone
-    since_ns, until_ns = (
-        int(instant(day, time(0), zone).timestamp()) * SECOND_NS
+    from_ns, to_ns = (
+        int(instant(day, time(0), plant.timezone).timestamp()) * SECOND_NS
         for day in (first_day, last_day + timedelta(1))
     )
-    shift = next_shift(now, plant.shifts, zone)
+    shift = next_shift(now, plant.shifts, plant.timezone)
     with history.database.reading() as connection:
-        ended_ns = EDGES.c.ended_ns
-        lives = read_lives(connection, plant, ended_ns >= since_ns, ended_ns < until_ns)
-        due = _due(connection, plant, now, shift[1])
-    changes = lives.sort("ended_ns", "machine", "tool").with_columns(
-        changed=pl.col("ended_ns").cast(pl.Datetime("ns", "UTC")).dt.convert_time_zone(zone.key),
-        life_used=pl.when(pl.col("life_s") > 0).then(pl.col("cut_s") / pl.col("life_s")),
-    )
-    prompted = (pl.col("reason") == "worn") & (pl.col("advised_s") >= _SOON * pl.col("cut_s"))
-    groups = changes.select(
-        *("type", "reason", "known_age", "cut_s", "life_s", "advised_s"),
-        unchecked=prompted & pl.col("wears_um").is_null(),
-    )
-    types = [_type_figures(each, overrun_cost) for each in groups.partition_by("type")]
+        due = due_by(connection, plant, now, shift.end)
+    changes = history.lives_ended(from_ns, to_ns)
+    changes.sort(key=lambda life: (life.edge.ended_ns, life.machine, life.edge.tool))
+    types = [_type_figures(lives, plant, overrun_cost) for lives in by_type(changes).values()]
     types.sort(key=lambda each: (-sum(each.changes.values()), each.type))
-    used = _life_used(changes.filter(pl.col("life_s") > 0))
-    return Report(plant, now, first_day, last_day, shift, due, changes, types, used, overrun_cost)
+    totals = _life_used(changes), overrun_cost, money_of(changes, plant.money, overrun_cost)
+    return Report(plant, now, first_day, last_day, shift, due, changes, types, *totals)
 
 
-def _due(connection: Connection, plant: Plant, now: datetime, until: datetime) -> list[Due]:
-    edge, estimate = EDGES.c, ESTIMATES.c
-    latest = (
-        select(estimate.record)
-        .where(estimate.machine == edge.machine, estimate.tool == edge.tool)
-        .where(estimate.odometer_s > edge.start_s + SLACK_S, estimate.seq >= edge.first_seq)
-        .order_by(estimate.odometer_s.desc(), estimate.seq.desc())
-        .limit(1)
-    )
-    in_use = (
-        select(edge.machine, edge.tool, latest.scalar_subquery())
-        .where(edge.end_s.is_(None), ~edge.undone)
-        .order_by(edge.first_seq)
-    )
-    # An edge that the inference stage forgot was never closed, so only a tool's newest counts.
-    records = {(machine, tool): record for machine, tool, record in connection.execute(in_use)}
-    due = []
-    for (machine, _), record in records.items():
-        if record is None or machine not in plant.machines:
-            continue
-        issued = cast(Estimate, wire.decode(topics.ESTIMATES, record))
-        # An edge wears only as it cuts, and then gets a new estimate: so the last one holds now.
-        if wait_s := issued.change_in_s or issued.rul_s:
-            waits = (timedelta(0, min(max(s, 0), _FAR_OFF_S)) for s in (wait_s.low, wait_s.likely))
-            due.append(Due(issued, *(now + wait for wait in waits)))
-    return sorted((each for each in due if each.earliest < until), key=lambda each: each[1:])
-
-
-def _type_figures(changes: pl.DataFrame, overrun_cost: float) -> TypeFigures:
-    counts = dict(changes["reason"].value_counts().iter_rows())
-    judged = changes.filter(pl.col("life_s") > 0)
-    life_s, cut_s, advised_s = (judged[n].to_numpy() for n in ("life_s", "cut_s", "advised_s"))
-    # Unless edges are measured, the lives with a known end are those that went wrong.
-    representative = 2 * len(judged) >= changes["known_age"].sum()
+def _type_figures(lives: Sequence[PastLife], plant: Plant, overrun_cost: float) -> TypeFigures:
+    counts = Counter(life.edge.reason for life in lives)
+    sure = [life for life in lives if life.cut_s and not life.doubt]
+    columns = [(life.life_s, life.cut_s, life.advised_s) for life in sure]
+    life_s, cut_s, advised_s = np.array(columns, np.float64).reshape(-1, 3).T
+    overrun_cost = plant.money.overrun_edges(lives[-1].settings, overrun_cost)
     return TypeFigures(
-        changes["type"][0],
-        {reason: counts.get(reason, 0) for reason in REASONS},
-        cast(float | None, changes["cut_s"].filter(changes["known_age"]).median()),
-        len(judged),
-        int(judged["unchecked"].sum()),
-        _life_used(judged),
-        back_test(life_s, cut_s, advised_s, overrun_cost) if representative else None,
+        lives[0].type,
+        {reason: counts[reason] for reason in REASONS},
+        median(life.cut_s for life in sure) if sure else None,
+        int(np.isfinite(life_s).sum()),
+        sum(map(_is_unchecked, sure)),
+        _life_used(sure),
+        back_test(life_s, cut_s, advised_s, overrun_cost),
     )
 
 
-def _life_used(judged: pl.DataFrame) -> float | None:
+def _is_unchecked(life: PastLife) -> bool:
+    prompted = life.advised_s is not None and life.advised_s >= _SOON * life.cut_s
+    return prompted and life.edge.reason == "worn" and not life.readings
+
+
+def _life_used(lives: Sequence[PastLife]) -> float | None:
     """Cutting past the end of one life does not make up for changing another early."""
-    if judged.is_empty():
-        return None
-    life_s = judged["life_s"].to_numpy()
-    return float(judged["cut_s"].to_numpy().clip(max=life_s).sum() / life_s.sum())
+    judged = [(life.cut_s, life_s) for life in lives if (life_s := life.life_s)]
+    return sum(map(min, judged)) / sum(life_s for _, life_s in judged) if judged else None

@@ -5,7 +5,6 @@ from datetime import date, timedelta
 from math import ceil
 from typing import NamedTuple
 
-import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from edgelife.units import spoken_duration
@@ -20,7 +19,7 @@ _MOST_ROWS = 300
 
 class Bar(NamedTuple):
     first_day: date
-    changes: Counter[str]
+    changes: Counter[str | None]
 
 
 def as_html(report: Report) -> str:
@@ -35,6 +34,7 @@ def as_html(report: Report) -> str:
         "duration": spoken_duration,
         "percent": "{:.0%}".format,
         "thousands": "{:,}".format,
+        "money": _money,
         "day": lambda day: f"{day.day} {day:%b %Y}",
         "clock": lambda moment: f"{moment.astimezone(report.plant.timezone):%a %H:%M}",
     }
@@ -42,7 +42,7 @@ def as_html(report: Report) -> str:
     return pages.get_template("report.html").render(
         report=report,
         reasons=REASONS,
-        totals=sum((bar.changes for bar in bars), Counter[str]()),
+        totals=sum((bar.changes for bar in bars), Counter[str | None]()),
         bars=bars,
         days_a_bar=days_a_bar,
         tallest=max(1, *(bar.changes.total() for bar in bars)),
@@ -52,11 +52,18 @@ def as_html(report: Report) -> str:
     )
 
 
+def _money(amount: float | None) -> str:
+    if amount is None:
+        return "–"
+    decimals = 0 if abs(amount) >= 100 or abs(amount) < 1e-6 else 2 if abs(amount) >= 0.1 else 4
+    return f"{amount:z,.{decimals}f}"
+
+
 def _bars(report: Report) -> tuple[int, list[Bar]]:
     days = (report.last_day - report.first_day).days + 1
     step = 1 if days <= _MOST_BARS else 7 * ceil(days / (7 * _MOST_BARS))
     bars = [Bar(report.first_day + timedelta(day), Counter()) for day in range(0, days, step)]
-    by_day = report.changes.group_by(pl.col("changed").dt.date(), "reason").len()
-    for day, reason, count in by_day.iter_rows():
-        bars[(day - report.first_day).days // step].changes[reason] += count
+    for life in report.changes:
+        day = report.changed(life).date()
+        bars[(day - report.first_day).days // step].changes[life.edge.reason] += 1
     return step, bars

@@ -1,68 +1,106 @@
 """A report's tables as CSV. Times are the plant's, with their offset from UTC."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 import polars as pl
 import polars.selectors as cs
+from msgspec.structs import astuple
 
+from edgelife.messages import Interval
 from edgelife.spreadsheets import FORMULA_START
-from edgelife_history.reporting.figures import REASONS, Report, TypeFigures
+from edgelife_history.reporting.figures import Report
 
-Sheet = Literal["changes", "due", "types"]
-
-_DUE = (
-    *("machine", "tool", "edge", "earliest", "likely"),
-    *("rul_s", "rul_low_s", "rul_high_s", "parts", "method"),
-)
-_TYPES = (
-    *("type", *REASONS, "median_cut_s", "judged", "unchecked", "life_used"),
-    *("edgelife_life_used", "edgelife_overruns", "edgelife_cost_per_hour"),
-    *("fixed_life_used", "fixed_overruns", "fixed_cost_per_hour"),
-    *("fixed_interval_s", "saving", "winner"),
-)
-OPENINGS = ("changed,machine,tool,", ",".join(_DUE), ",".join(_TYPES[:4]))
+Sheet = Literal["changes", "due", "types", "money", "grades"]
+_Rows = Iterator[Sequence[object]]
 
 
 def as_csv(report: Report, sheet: Sheet) -> str:
-    table = {"changes": _changes, "due": _due, "types": _types}[sheet](report)
+    header, rows = _SHEETS[sheet]
+    table = pl.DataFrame([*rows(report)], header.split(","), orient="row", infer_schema_length=None)
     inert = cs.string().str.replace(FORMULA_START, "'${0}")
-    return table.with_columns(inert).write_csv(
-        datetime_format="%Y-%m-%dT%H:%M:%S%:z", float_precision=3
-    )
+    return table.with_columns(inert).write_csv(float_precision=3)
 
 
-def _changes(report: Report) -> pl.DataFrame:
-    return report.changes.select(
-        *("changed", "machine", "tool", "type", pl.col("id").alias("edge"), "reason", "known_age"),
-        *("cut_s", "advised_s", pl.col("wears_um").list.last().alias("wear_um")),
-        *("life_s", "life_used"),
-    )
-
-
-def _due(report: Report) -> pl.DataFrame:
-    rows = []
-    for estimate, *moments in report.due:
-        times = (
-            each.astimezone(report.plant.timezone).isoformat("T", "seconds") for each in moments
+def _changes(report: Report) -> _Rows:
+    for life in report.changes:
+        edge, life_s = life.edge, life.life_s
+        yield (
+            *(report.changed(life).isoformat(), life.machine, edge.tool, life.type, edge.id),
+            *(edge.reason, edge.known_age, life.cut_s, life.advised_s),
+            life.readings[-1][1] if life.readings else None,
+            *(life_s, life.cut_s / life_s if life_s else None),
+            *(edge.parts, life.job or None, life.settings.grade, edge.unwatched_s),
         )
-        left, edge = estimate.rul_s, estimate.edge
-        left_s = (left.likely, left.low, left.high) if left else (None,) * 3
-        parts = estimate.parts and estimate.parts.likely
-        rows.append((estimate.machine, edge.tool, edge.id, *times, *left_s, parts, estimate.method))
-    return pl.DataFrame(rows, _DUE, orient="row", infer_schema_length=None)
 
 
-def _types(report: Report) -> pl.DataFrame:
-    rows = list(map(_type_row, report.types))
-    return pl.DataFrame(rows, _TYPES, orient="row", infer_schema_length=None)
+def _due(report: Report) -> _Rows:
+    zone = report.plant.timezone
+    for estimate, *moments in report.due:
+        yield (
+            *(estimate.machine, estimate.edge.tool, estimate.edge.id),
+            *(each.astimezone(zone).isoformat("T", "seconds") for each in moments),
+            *_bounds(estimate.rul_s),
+            *(_bounds(estimate.parts)[0], estimate.method, estimate.condition),
+        )
 
 
-def _type_row(figures: TypeFigures) -> tuple[object, ...]:
-    tested: Sequence[object]
-    if test := figures.back_test:
-        tested = [*test.advice, *test.fixed, test.interval_s, test.saving, test.winner]
-    else:
-        tested = [*[None] * 8, "too little known"]
-    lives = figures.median_cut_s, figures.judged, figures.unchecked, figures.life_used
-    return figures.type, *figures.changes.values(), *lives, *tested
+def _types(report: Report) -> _Rows:
+    for each in report.types:
+        *first_reasons, not_given = each.changes.values()
+        tested: Sequence[object] = [*[None] * 8, "too little known"]
+        if test := each.back_test:
+            costs = *astuple(test.advice), *astuple(test.fixed)
+            tested = [*costs, test.interval_s, test.saving, test.winner]
+        lives = each.median_cut_s, each.judged, each.unchecked, each.life_used
+        yield each.type, *first_reasons, *lives, *tested, not_given
+
+
+def _money(report: Report) -> _Rows:
+    for each in report.money.types:
+        yield (
+            *(each.type, each.edges, each.overruns, each.cut_s, each.parts, each.spent),
+            *(each.per_part, each.at_stake, *_bounds(each.saved), *_bounds(each.would_save)),
+        )
+
+
+def _grades(report: Report) -> _Rows:
+    for each in report.money.grades:
+        yield (
+            *(each.type, each.job or None, each.grade, each.usual, each.lives, each.usual_lives),
+            *(*_bounds(each.life_ratio), *_bounds(each.cost_ratio), each.better or None),
+        )
+
+
+def _bounds(interval: Interval | None) -> Sequence[float | None]:
+    return astuple(interval) if interval else [None] * 3
+
+
+_SHEETS: dict[Sheet, tuple[str, Callable[[Report], _Rows]]] = {
+    "changes": (
+        "changed,machine,tool,type,edge,reason,known_age,cut_s,advised_s,wear_um,life_s,life_used,"
+        "parts,job,grade,unwatched_s",
+        _changes,
+    ),
+    "due": (
+        "machine,tool,edge,earliest,likely,rul_s,rul_low_s,rul_high_s,parts,method,condition",
+        _due,
+    ),
+    "types": (
+        "type,worn,broken,chipped,scheduled,job_change,median_cut_s,judged,unchecked,life_used,"
+        "edgelife_life_used,edgelife_overruns,edgelife_cost_per_hour,"
+        "fixed_life_used,fixed_overruns,fixed_cost_per_hour,fixed_interval_s,saving,winner,not_given",
+        _types,
+    ),
+    "money": (
+        "type,edges,overruns,cut_s,parts,spent,per_part,at_stake,saved,saved_low,saved_high,"
+        "would_save,would_save_low,would_save_high",
+        _money,
+    ),
+    "grades": (
+        "type,job,grade,usual,lives,usual_lives,life_ratio,life_ratio_low,life_ratio_high,"
+        "cost_ratio,cost_ratio_low,cost_ratio_high,better",
+        _grades,
+    ),
+}
+OPENINGS = tuple(header[:30] for header, _ in _SHEETS.values())

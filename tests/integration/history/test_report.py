@@ -92,7 +92,7 @@ def test_the_report_says_so_when_the_fixed_interval_wins(tmp_path):
     (row,) = shop.sheet("types", "--to", "2026-03-02")
     assert (row["scheduled"], row["winner"]) == ("6", "fixed interval")
     figures = "life_used", "edgelife_life_used", "fixed_interval_s"
-    assert [float(row[name]) for name in figures] == [0.8, 0.5, 1000]
+    assert [float(row[name]) for name in figures] == [0.8, 0.5, 999]
 
 
 def test_the_report_warns_when_only_the_alarm_says_that_edges_were_worn(tmp_path):

@@ -1,0 +1,1 @@
+"""Tells other systems and people of events, at least once each, from one outbox."""
