@@ -11,12 +11,16 @@ import msgspec
 from edgelife.errors import BadRecordError
 from edgelife.messages import Event, Record
 from edgelife.topics import EVENTS, MAX_MESSAGE_BYTES, Topic
+from edgelife.upgrading import record_from_version_1
+from edgelife.versioning import UnknownVersionError, Versioned
 
-VERSION = 1
 CLOUD_EVENT_TYPE = "application/cloudevents+json"
 
-_VERSION_BYTE = bytes([VERSION])
-_encoder = msgspec.msgpack.Encoder()
+_UPGRADES = (record_from_version_1,)
+_ANY_RECORD = Versioned(Record, _UPGRADES)
+VERSION = _ANY_RECORD.version
+_EVENT_VERSION = 1
+"""Events go by their fields' names, and other systems read them."""
 
 
 class _CloudEvent(msgspec.Struct, kw_only=True):
@@ -27,14 +31,14 @@ class _CloudEvent(msgspec.Struct, kw_only=True):
     subject: str
     time: datetime
     datacontenttype: str = "application/json"
-    edgelifeversion: int = VERSION
+    edgelifeversion: int = _EVENT_VERSION
     data: dict[str, Any]
 
 
 def encode(record: Record) -> bytes:
     if isinstance(record, Event):
         return msgspec.json.encode(_as_cloud_event(record))
-    return _VERSION_BYTE + _encoder.encode(record)
+    return _ANY_RECORD.encode(record)
 
 
 def decode(topic: Topic, payload: bytes) -> Record:
@@ -44,20 +48,16 @@ def decode(topic: Topic, payload: bytes) -> Record:
     try:
         if topic is EVENTS:
             return _from_cloud_event(msgspec.json.decode(payload, type=_CloudEvent))
-        _check_version(payload[0])
-        return _decoder(topic).decode(memoryview(payload)[1:])
-    except (ValueError, TypeError, RecursionError) as error:
+        return _format(topic).decode(payload)
+    except UnknownVersionError as error:
+        raise BadRecordError(f"wire {error}") from error
+    except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise BadRecordError(f"not a record of {topic.name}: {error}") from error
 
 
-def _check_version(version: int) -> None:
-    if version != VERSION:
-        raise BadRecordError(f"wire version {version}, but this release reads version {VERSION}")
-
-
 @cache
-def _decoder(topic: Topic) -> msgspec.msgpack.Decoder[Record]:
-    return msgspec.msgpack.Decoder(reduce(operator.or_, topic.carries))
+def _format(topic: Topic) -> Versioned[Record]:
+    return Versioned(reduce(operator.or_, topic.carries), _UPGRADES)
 
 
 def _as_cloud_event(event: Event) -> _CloudEvent:
@@ -77,7 +77,8 @@ def _attribute(text: str) -> str:
 
 
 def _from_cloud_event(envelope: _CloudEvent) -> Event:
-    _check_version(envelope.edgelifeversion)
+    if (version := envelope.edgelifeversion) != _EVENT_VERSION:
+        raise UnknownVersionError(f"version {version}, but this release reads {_EVENT_VERSION}")
     fields = [envelope.data.get(field.name, field.default) for field in _EVENT_FIELDS]
     return msgspec.convert(["Event", *fields], Event)
 

@@ -36,9 +36,11 @@ def test_alarm_states_follow_isa_18_2(moves):
                 "trip": lambda: alarms.trip("sensor_fault", "", "m", "", 0),
                 "clear": lambda: alarms.clear("sensor_fault"),
                 "acknowledge": lambda a=alarm_id: alarms.handle(
-                    lathe.command(Acknowledge, alarm=a)
+                    lathe.command(Acknowledge, alarm=a), lathe.now_ns
                 ),
-                "shelve": lambda a=alarm_id: alarms.handle(lathe.command(Shelve, alarm=a, for_s=5)),
+                "shelve": lambda a=alarm_id: alarms.handle(
+                    lathe.command(Shelve, alarm=a, for_s=5), lathe.now_ns
+                ),
                 "wait": lambda: alarms.unshelve(lathe.now_ns + 6 * SECOND_NS),
             }[move]()
             ids += [each.id for each in transitions]

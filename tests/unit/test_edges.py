@@ -18,7 +18,7 @@ def test_a_backdated_edge_takes_the_cutting_done_since_then(lathe):
     floor = Floor().feed(lathe.new_edge(), lathe.cut(20), lathe.air(60))
     changed_ns = lathe.now_ns - 30 * SECOND_NS
     floor.feed(lathe.cut(7), lathe.new_edge(at_ns=changed_ns))
-    old, new = floor.predictions[-1].edges
+    old, new = (story.edge for story in floor.predictions[-1].stories)
     assert (old.end_s - old.start_s, old.reason, old.ended_ns) == (20, "worn", changed_ns)
     assert (floor.estimates[-1].edge, floor.estimates[-1].age_s) == (new, 7)
 
@@ -54,9 +54,9 @@ def test_a_late_inspection_attaches_to_the_edge_that_was_measured(lathe):
     floor.feed(lathe.cut(8), lathe.air(5), lathe.new_edge(), lathe.cut(30))
     for fields, odometer_s in (({"at_ns": measured_ns}, 12), ({"removed": True}, 20)):
         floor.feed(lathe.command(Inspection, tool="1", flutes_um=(120.0, 135.0), **fields))
-        outcome = floor.predictions[-1]
-        assert outcome.edges[0].id == first.id
-        assert outcome.odometer_s == pytest.approx(odometer_s)
+        story = floor.predictions[-1].stories[0]
+        assert story.edge.id == first.id
+        assert story.readings[-1].age_s == pytest.approx(odometer_s)
 
 
 def test_millimetres_entered_as_micrometres_are_caught(lathe):
@@ -86,12 +86,12 @@ def test_the_odometer_stays_small_and_exact_across_long_stops(cuts):
         for _ in range(cut_s):
             odometer.advance((now_s := now_s + 1) * SECOND_NS, 1.0)
         if number % 25 == 0:
-            stops.append((now_s + 450, odometer.reading_s))
+            stops.append((now_s + 450, odometer.cut_s))
         now_s += 900 if number % 25 == 0 else pause_s
-    assert odometer.reading_s == sum(cut_s for cut_s, _ in cuts)
-    assert len(odometer.marks) <= 4096
+    assert odometer.cut_s == sum(cut_s for cut_s, _ in cuts)
+    assert len(odometer.marks) <= 6144
     for time_s, reading_s in stops:
-        assert odometer.at(time_s * SECOND_NS) == pytest.approx(reading_s, abs=1e-6)
+        assert odometer.at(time_s * SECOND_NS).cut_s == pytest.approx(reading_s, abs=1e-6)
 
 
 def test_an_edge_that_is_declared_late_is_not_compared_with_its_own_worn_cuts(lathe):

@@ -59,8 +59,8 @@ def test_a_damaged_record_is_read_or_refused_but_never_crashes(sent, data):
 
 def test_a_newer_wire_version_and_a_strayed_record_are_refused_by_name():
     payload = wire.encode(Lathe().window())
-    with pytest.raises(BadRecordError, match="wire version 2"):
-        wire.decode(WINDOWS, b"\x02" + payload[1:])
+    with pytest.raises(BadRecordError, match="wire version 3"):
+        wire.decode(WINDOWS, b"\x03" + payload[1:])
     with pytest.raises(BadRecordError, match="not a record of predictions"):
         wire.decode(PREDICTIONS, payload)
 

@@ -52,7 +52,7 @@ class Stories:
 
     def _take(self, record: Prediction | Outcome) -> None:
         tools: set[str] = set()
-        for story in record.stories or _bridge(record):
+        for story in record.stories:
             key, edge = (record.machine, story.edge.id), story.edge
             row = _edge_row(record, story, record.seq, follows_another=edge.tool in tools)
             tools.add(edge.tool)
@@ -67,18 +67,6 @@ class Stories:
         if isinstance(record, Prediction) and (record.machine, record.edge.id) not in self._edges:
             row = _edge_row(record, Story(record.edge), seq=0, follows_another=False)
             self._edges[record.machine, record.edge.id] = row
-
-
-def _bridge(record: Prediction | Outcome) -> list[Story]:
-    from edgelife.messages import Inspection
-
-    if isinstance(record, Prediction) or record.refusal:
-        return []
-    c, readings = record.command, []
-    if isinstance(c, Inspection) and record.edges:
-        age_s = record.odometer_s - record.edges[0].start_s
-        readings = [Reading(c.id, c.at_ns or c.time_ns, age_s, c.flutes_um, c.by)]
-    return [Story(edge, tuple(readings), from_version_1=True) for edge in record.edges]
 
 
 def as_edge(row: Stored) -> Edge:

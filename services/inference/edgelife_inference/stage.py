@@ -18,15 +18,16 @@ from edgelife.messages import (
 from edgelife.plant import Plant
 from edgelife.stage import SnapshotFormat, WholeSnapshots, reject
 from edgelife.topics import PREDICTIONS, WINDOWS, Topic
-from edgelife_inference.edges.ledger import RefusedError
-from edgelife_inference.machine import MachineState
+from edgelife_inference.edges.refusal import RefusedError
+from edgelife_inference.machine import InferenceState
 from edgelife_inference.models.forecaster import Forecaster, Models, Question
 from edgelife_inference.models.serving import Serving
+from edgelife_inference.upgrading import from_version_1
 
-_SNAPSHOT = SnapshotFormat("inference", MachineState)
+_SNAPSHOT = SnapshotFormat("inference", InferenceState, [from_version_1])
 
 
-class InferenceStage(WholeSnapshots[MachineState]):
+class InferenceStage(WholeSnapshots[InferenceState]):
     """Gives exactly one output for each new input, so its numbering never depends on a model."""
 
     name: ClassVar[str] = "inference"
@@ -37,6 +38,8 @@ class InferenceStage(WholeSnapshots[MachineState]):
         super().__init__(_SNAPSHOT)
         self._plant = plant
         self._forecaster = Forecaster(models)
+        self._following: set[str] = set()
+        """The machines whose state has been set against the plant file since it was restored."""
 
     def process(self, records: Sequence[Record]) -> list[Record]:
         outputs: list[Record | Question] = []
@@ -49,6 +52,10 @@ class InferenceStage(WholeSnapshots[MachineState]):
                 outputs.append(output)
         return self._forecaster.answer(outputs)
 
+    def restore(self, machine: str, snapshot: bytes | None) -> None:
+        super().restore(machine, snapshot)
+        self._following.discard(machine)
+
     def serving(self, machine: str) -> Serving | None:
         """For the host to read, which holds the models that this names."""
         state = self._states.get(machine)
@@ -60,24 +67,31 @@ class InferenceStage(WholeSnapshots[MachineState]):
             raise RefusedError(f"the plant file has no machine {record.machine!r}")
         state = self._states.get(record.machine)
         if state is None:
-            state = self._states[record.machine] = MachineState()
+            state = self._states[record.machine] = InferenceState()
+        if record.machine not in self._following:
+            self._following.add(record.machine)
+            state.follow_plant_file(machine)
         seq = next_seq(state.seq, record.seq)
-        output: Record
+        output: Record | None
         if isinstance(record, (Window, Pass, Gap)):
             if record.seq <= state.high_water:
                 return None
-            output = state.stamp(record, machine, seq)
+            output = state.stamp(record, machine.live, seq)
             state.high_water = record.seq
         elif isinstance(record, Lost):
-            output = state.stamp(state.gap_until(record, machine), machine, seq)
+            output = state.stamp(state.gap_until(record, machine), machine.live, seq)
         elif isinstance(record, Command):
-            if state.has_seen(record) or 0 < record.seq <= state.high_water:
+            if 0 < record.seq <= state.high_water:
                 return None
             state.high_water = max(state.high_water, record.seq)
-            output = state.obey(cast(AnyCommand, record), machine, seq)
+            output = state.obey(cast(AnyCommand, record), seq)
+            if output is None:
+                return None
         else:
+            state.clock_ns = record.time_ns
             output = Tick(record.machine, seq, record.time_ns)
         state.seq = seq
         if not isinstance(output, Prediction):
             return output
-        return self._forecaster.take(state.serving, output, machine, machine.tool(output.edge.tool))
+        settings = state.tools.catalogue.settings(output.edge.tool)
+        return self._forecaster.take(state.serving, output, machine, settings)

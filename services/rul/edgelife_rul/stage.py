@@ -8,13 +8,14 @@ from edgelife.plant import Plant
 from edgelife.stage import SnapshotFormat, WholeSnapshots, reject
 from edgelife.topics import ESTIMATES, EVENTS, PREDICTIONS, STATUS, Topic
 from edgelife_rul.alarms.announcing import Announcer
-from edgelife_rul.machine import MachineState
-from edgelife_rul.turn import Turn
+from edgelife_rul.deciding import Decider
+from edgelife_rul.machine import RulState
+from edgelife_rul.upgrading import from_version_1
 
-_SNAPSHOT = SnapshotFormat("rul", MachineState)
+_SNAPSHOT = SnapshotFormat("rul", RulState, [from_version_1])
 
 
-class RulStage(WholeSnapshots[MachineState]):
+class RulStage(WholeSnapshots[RulState]):
     """Outputs take the number of their cause. A batch ends with one status for each machine."""
 
     name: ClassVar[str] = "rul"
@@ -36,18 +37,19 @@ class RulStage(WholeSnapshots[MachineState]):
                 continue
             state = self._states.get(record.machine)
             if state is None:
-                state = self._states[record.machine] = MachineState(record.time_ns)
+                state = self._states[record.machine] = RulState(record.time_ns)
             announcer = Announcer(state, self._plant.name, not machine.live, record, outputs)
-            turn = Turn(state, machine, announcer)
+            decider = Decider(state, machine, announcer)
             if isinstance(record, Lost):
-                turn.lose()
+                decider.lose()
             if record.seq <= state.high_water:
                 continue
             state.high_water, latest[record.machine] = record.seq, record
             if isinstance(record, Prediction):
-                turn.predict(record)
+                decider.predict(record)
             elif isinstance(record, Outcome):
-                turn.obey(record)
+                decider.obey(record)
             elif isinstance(record, Tick):
-                turn.tick(record)
+                decider.tick(record)
+            decider.conclude()
         return outputs + [self._states[name].status(cause) for name, cause in latest.items()]

@@ -1,95 +1,104 @@
-"""One tool position: the edge in it, the one before, and the estimate that follows."""
+"""One tool, as rul knows it: the edge in it, the one before, its model and its pace."""
 
 from msgspec import Struct, field
 
-from edgelife.messages import AlarmKind, Edge, Estimate, Interval, Record
-from edgelife.plant import Tool
-from edgelife.plant.schema import CHANGE_NOW_SHARE, CHANGE_SOON_SHARE
+from edgelife.messages import AlarmKind, Estimate, Reading, Story
 from edgelife.prior import Prior
-from edgelife.units import spoken_duration
 from edgelife_rul.alarms.watches import Watch
-from edgelife_rul.estimating.life import Life
+from edgelife_rul.estimating.count import Count, count_left
+from edgelife_rul.estimating.edge_in_use import EdgeInUse
 from edgelife_rul.estimating.pace import Pace
 
 
+class Inherited(Struct):
+    """What release 0.1.0 kept here alone, and stories therefore lack."""
+
+    readings: list[tuple[str, float, float]] = []
+    """The edge, the odometer and the wear in µm."""
+    part_cut_s: float | None = None
+    unwatched_s: dict[str, float] = {}
+    """By edge."""
+
+    def latest_reading(self, story: Story) -> Reading | None:
+        start_s = story.edge.start_s
+        readings = [
+            Reading("", 0, max(0.0, odometer_s - start_s), (wear_um,), "")
+            for edge, odometer_s, wear_um in self.readings
+            if odometer_s > start_s or edge == story.edge.id
+        ]
+        return max(readings[::-1], key=lambda each: each.age_s, default=None)
+
+
+class Latch(Struct):
+    """The two wear alarms of the edge in use."""
+
+    level: int = 0
+    """1 from change soon on, and 2 from change now. Only a correction lowers it."""
+    corrected: bool = False
+    """The story has been corrected since the last estimate."""
+    doubted_at: tuple[float, float] | None = None
+    """The age and the parts at which someone called the alarm false."""
+
+
 class ToolState(Struct):
-    life: Life
-    earlier: Life | None = None
-    """Kept for an undo."""
+    life: EdgeInUse
+    earlier: EdgeInUse | None = None
+    """Keeps the forecasts of the edge before, for an undo."""
+    earlier_breakage: str = ""
+    """The alarm that stood when it came out."""
     model: str = ""
     prior: Prior | None = None
     caveat: str = ""
     pace: Pace = field(default_factory=Pace)
+    latch: Latch = field(default_factory=Latch)
     watches: dict[AlarmKind, Watch] = {}
+    inherited: Inherited | None = None
     estimate: Estimate | None = None
 
-    def hold(self, edge: Edge) -> None:
-        """Makes `edge` the one in use: a new one, or the one before if that has come back."""
-        if self.earlier and self.earlier.edge.id == edge.id:
+    @property
+    def part_cut_s(self) -> float | None:
+        inherited_s = self.inherited.part_cut_s if self.inherited else None
+        return self.life.story.part_cut_s or inherited_s
+
+    @property
+    def unwatched_s(self) -> float:
+        edge = self.life.edge
+        inherited_s = self.inherited.unwatched_s.get(edge.id, 0.0) if self.inherited else 0.0
+        return edge.unwatched_s + inherited_s
+
+    @property
+    def count(self) -> Count:
+        return count_left(self.life.story, self.life.age_s, self.part_cut_s)
+
+    def change_edge(self, story: Story) -> None:
+        """Makes this edge the one in use: a new one, or the one before if that has come back."""
+        if self.earlier and self.earlier.edge.id == story.edge.id:
             self.life, self.earlier = self.earlier, None
-            self.life.edge, self.life.warned = edge, 0
         else:
-            self.life, self.earlier = Life(edge), self.life
-        self.caveat = ""
+            self.life, self.earlier = EdgeInUse(story), self.life
+            if story.age_s:  # it has made its first cuts, so the last edge's stand in
+                self.life.load.fresh = dict(self.earlier.load.fresh)
+        self.caveat, self.latch = "", Latch()
 
-    def count_s(self, settings: Tool) -> float | None:
-        if settings.life_parts and self.pace.per_part_s:
-            by_parts_s = settings.life_parts * self.pace.per_part_s
-            return min(by_parts_s, settings.life_s or by_parts_s)
-        return settings.life_s
-
-    def reckon(self, cause: Record, settings: Tool) -> Estimate:
+    def follow(self, story: Story) -> None:
+        """Replaces the story of the edge in use, and rebuilds whatever came of the old one."""
         life = self.life
-        method, rul_s, wear_um, note = life.outlook(self.prior, self.count_s(settings))
-        notes = [each for each in (self.caveat, note) if each]
-        if method == "none" and settings.life_parts:
-            notes.append("its life is set in parts, but no whole part has been counted yet")
-        if life.blind_s:
-            notes.append(f"{spoken_duration(life.blind_s)} without signals is counted as cutting")
-        if not life.edge.known_age:
-            notes.append("this edge was already in use, so its age is a lower bound")
-            if rul_s and method in ("count", "survival"):
-                rul_s = Interval(rul_s.likely / 2, 0.0, rul_s.high)
-        self.estimate = Estimate(
-            cause.machine,
-            cause.seq,
-            cause.time_ns,
-            life.edge,
-            life.age_s,
-            method,
-            rul_s,
-            wear_um,
-            rul_s and self.pace.in_parts(rul_s),
-            rul_s and self.pace.in_clock_time(rul_s),
-            self.model,
-            tuple(notes),
+        old, reading = life.story, life.reading
+        life.story, life.age_s = story, story.age_s
+        if story.part_cut_s and self.inherited:
+            self.inherited.part_cut_s = None
+        self.reconsider()
+        told_otherwise = (old.settings, old.edge.known_age) != (
+            story.settings,
+            story.edge.known_age,
         )
-        return self.estimate
+        if reading != life.reading or (told_otherwise and not old.from_version_1):
+            self.latch.corrected = True
 
-
-def urgency(estimate: Estimate, settings: Tool) -> int:
-    """1 when the cautious bound is within the lead time of change soon, and 2 of change now."""
-    rul_s = estimate.rul_s
-    if rul_s is None:
-        return 0
-    # For an edge of unknown age and no sensors the bound is always 0: all would alarm on day one.
-    guessed = not estimate.edge.known_age and estimate.method in ("count", "survival")
-    cautious_s = rul_s.likely if guessed else rul_s.low
-    whole_s = estimate.age_s + rul_s.likely
-    if cautious_s <= (settings.change_now_s or CHANGE_NOW_SHARE * whole_s):
-        return 2
-    return int(cautious_s <= (settings.change_soon_s or CHANGE_SOON_SHARE * whole_s))
-
-
-def what_is_left(estimate: Estimate) -> str:
-    """Such as "about 14 parts left (9 to 20)"."""
-    if parts := estimate.parts:
-        if parts.likely < 1:
-            return "less than one part left"
-        likely, low, high = int(parts.likely), int(parts.low), int(parts.high)
-        noun = "part" if likely == 1 else "parts"
-        return f"about {likely} {noun} left ({low} to {high})"
-    assert estimate.rul_s
-    left = estimate.rul_s
-    bounds = f"{spoken_duration(left.low)} to {spoken_duration(left.high)}"
-    return f"about {spoken_duration(left.likely)} of cutting left ({bounds})"
+    def reconsider(self) -> None:
+        story = self.life.story
+        reading = story.readings[-1] if story.readings else None
+        if self.inherited and (older := self.inherited.latest_reading(story)):
+            reading = reading if reading and reading.age_s >= older.age_s else older
+        if reading or self.life.reading or self.prior is None:
+            self.life.go_by(reading, self.prior, self.count)

@@ -8,6 +8,9 @@ from edgelife.messages.tools import Listing, ToolSettings
 from edgelife.messages.windows import Pass, Window
 from edgelife.prior import Prior
 
+IDLE_PARTS = 3
+"""A tool that has been in use for this many parts without cutting is not seen to age."""
+
 
 class Edge(Value, frozen=True):
     """One cutting edge: an interval on its tool's odometer of cutting time."""
@@ -88,6 +91,10 @@ class Story(Value, frozen=True):
     from_version_1: bool = False
     """Made from a record of release 0.1.0: it has no settings, and at most the newest reading."""
 
+    @property
+    def not_ageing(self) -> bool:
+        return self.idle_parts >= IDLE_PARTS
+
 
 class Forecast(Value, frozen=True):
     """What a model says of one window or pass: remaining life, wear, or both."""
@@ -140,10 +147,6 @@ class Outcome(Record, frozen=True, tag="Outcome"):
     """A command, and what it did. With a `refusal`, it did nothing."""
 
     command: AnyCommand
-    edges: tuple[Edge, ...] = ()
-    """Those that it changed or measured, as they now are; an edge in use comes last."""
-    odometer_s: Seconds = 0.0
-    """The tool's cutting time now, or for an inspection, when the edge was in that state."""
     refusal: str = ""
     stories: tuple[Story, ...] = ()
     """Of every edge whose story it changed. A tool's edge in use comes after its others."""

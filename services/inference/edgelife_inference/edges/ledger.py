@@ -1,90 +1,164 @@
 """One tool's edges, as intervals on its odometer. Backdating and undo only move a boundary."""
 
 from msgspec import Struct, field
-from msgspec.structs import replace
 
-from edgelife.messages import SECOND_NS, Edge, Inspection, NewEdge, Undo
-from edgelife.units import plausible_wear_um
-from edgelife_inference.edges.odometer import REACH_S, Odometer
+from edgelife.messages import SECOND_NS, ChangeReason, Edge, LoadTrend, Origin
+from edgelife_inference.edges.odometer import REACH_S, Odometer, Work
+from edgelife_inference.edges.refusal import RefusedError
+from edgelife_inference.edges.stints import Stints
 
-_REACH_NS = REACH_S * SECOND_NS
+REACH_NS = REACH_S * SECOND_NS
 _CLOCK_SLACK_NS = 60 * SECOND_NS
-_MOST_EDGES = 100
+_FEWEST_EDGES, _MOST_EDGES = 10, 100
+"""Between these counts, an edge is forgotten a day after it came out."""
 
 
-class RefusedError(Exception):
-    """A command makes no sense as things stand. The message is for whoever sent it."""
+class Declaration(Struct, frozen=True, array_like=True):
+    """One command that said that an edge went in."""
+
+    id: str
+    by: str
+    origin: Origin
 
 
-class Ledger(Struct):
+class Change(Struct, omit_defaults=True):
+    """The start of an edge, and so the end of the one before it."""
+
+    edge: str
+    at: Work
+    time_ns: int
+    """For people to read. It comes from the sender's clock, and decides nothing."""
+    clock_ns: int
+    """The same moment by the clock of the machine's log."""
+    reason: ChangeReason | None = None
+    """Why the edge before came out."""
+    declarations: list[Declaration] = []
+    known_age: bool = True
+    doubted_s: float | None = None
+    """The odometer when the signals suggested another change, until someone denies it."""
+    counter_start: float | None = None
+    """What the control's life counter read, if that is known."""
+    age_owed: bool = False
+    """The edge has made parts that were not seen, and their cutting time is not yet known."""
+
+
+class Measurement(Struct, array_like=True):
+    """An inspection, at its place on the odometer."""
+
+    id: str
+    cut_s: float
+    time_ns: int
+    flutes_um: tuple[float, ...]
+    by: str
+    edge: str
+    """The edge that it was entered on. It moves to another if the boundaries move past it."""
+    removed: bool
+    """It is of that edge as it came out, wherever that end is moved to."""
+
+
+class Tally(Struct, omit_defaults=True):
+    """How the tool's parts are being counted."""
+
+    counting: bool = False
+    uncounted_s: float = 0.0
+    """Cutting time whose parts were not counted. It becomes parts once the pace is known."""
+    last_part: Work | None = None
+    """The odometer when the tool last finished a part."""
+    in_part: bool = False
+    in_last_part: bool = False
+    used_ns: int = 0
+    """The end of the last window in which it was in use while the machine ran."""
+    idle_parts: int = 0
+    part_cut_s: dict[str, float] = {}
+    """By job."""
+
+
+class Counter(Struct, array_like=True):
+    """The latest word of the control's life counter."""
+
+    unit: str
+    used: float
+    limit: float | None
+    cut_s: float
+    """The odometer then."""
+
+
+class Ledger(Struct, omit_defaults=True):
     tool: str
     odometer: Odometer = field(default_factory=Odometer)
-    edges: list[Edge] = []
-    """The last day's, in order; the last is in use."""
+    changes: list[Change] = []
+    """In order. The last began the edge in use."""
+    measurements: list[Measurement] = []
+    """In the order in which they were entered."""
+    stints: Stints = field(default_factory=Stints)
+    tally: Tally = field(default_factory=Tally)
+    counter: Counter | None = None
+    load: LoadTrend | None = None
+    learning: bool = False
+    has_worked: bool = False
+    """It has been seen to cut or to make a part, so the tool is real."""
+    last_seen: int = 0
+    """The number of the last record that concerned it."""
+    undone_by: tuple[str, int] | None = None
+    """Who last undid a change, and when by the machine's clock."""
+    told: Edge | None = None
+    """The edge in use, as its last story had it."""
+    told_s: float = 0.0
+    """The odometer then."""
+
+    def begin(self, time_ns: int) -> None:
+        """A tool that is used before anyone has declared its edge has one of unknown age."""
+        if not self.changes:
+            edge = f"{self.tool}@{time_ns}"
+            self.changes.append(Change(edge, Work(), time_ns, time_ns, known_age=False))
+
+    def end(self, index: int) -> Work:
+        """Where an edge ends, or has got to if it is in use."""
+        following = self.changes[index + 1 : index + 2]
+        return following[0].at if following else self.odometer.reading
+
+    def life(self, index: int) -> Work:
+        return self.end(index).since(self.changes[index].at)
 
     @property
-    def used_s(self) -> float:
-        """The clock time of its last cut or change."""
-        return max(
-            self.odometer.marked_s, self.edges[-1].started_ns / SECOND_NS if self.edges else 0
-        )
+    def age(self) -> Work:
+        """Of the edge in use."""
+        return self.odometer.reading.since(self.changes[-1].at)
 
-    def in_use(self, time_ns: int) -> Edge:
-        """A tool that cuts before anyone has declared its edge has one of unknown age."""
-        if not self.edges:
-            self.edges.append(Edge(f"{self.tool}@{time_ns}", self.tool, 0.0, time_ns, False))
-        return self.edges[-1]
+    @property
+    def pace_s(self) -> float | None:
+        """How long the tool cuts in one part of its present job."""
+        return self.tally.part_cut_s.get(self.stints.job)
 
-    def renew(self, command: NewEdge) -> tuple[Edge, ...]:
-        """Returns the edge that came out, if there was one, and the new one."""
-        when_ns, boundary_s = self._moment(command)
-        changed = []
-        if self.edges:
-            old = self.edges[-1]
-            if command.at_ns is not None and when_ns < old.started_ns and old.known_age:
-                raise RefusedError("that is before the edge in use went in; undo that change first")
-            boundary_s = max(boundary_s, old.start_s)
-            self.edges[-1] = replace(old, end_s=boundary_s, ended_ns=when_ns, reason=command.reason)
-            changed.append(self.edges[-1])
-        self.edges.append(Edge(command.id, self.tool, boundary_s, when_ns))
-        while len(self.edges) > _MOST_EDGES or (
-            len(self.edges) > 2 and self.edges[1].started_ns < when_ns - _REACH_NS
+    def find(self, edge: str) -> int | None:
+        """The place of an edge among the changes, by its id or that of any declaration of it."""
+        for index, change in enumerate(self.changes):
+            if edge == change.edge or any(edge == each.id for each in change.declarations):
+                return index
+        return None
+
+    def on_record(self, edge: str) -> int:
+        if (index := self.find(edge)) is None:
+            raise RefusedError(f"{self.tool} has no edge {edge}: it was undone, or is too old")
+        return index
+
+    def forget_old(self, clock_ns: int) -> None:
+        changes = self.changes
+        while len(changes) > _MOST_EDGES or (
+            len(changes) > _FEWEST_EDGES and changes[1].clock_ns < clock_ns - REACH_NS
         ):
-            del self.edges[0]
-        return (*changed, self.edges[-1])
+            gone = changes.pop(0)
+            self.measurements = [
+                each
+                for each in self.measurements
+                if each.cut_s > changes[0].at.cut_s or each.edge != gone.edge
+            ]
 
-    def undo(self, command: Undo) -> tuple[Edge, ...]:
-        """Returns the edge that never was, and the one that is in use after all."""
-        if len(self.edges) < 2 or self.edges[-1].started_ns < command.time_ns - _REACH_NS:
-            raise RefusedError(f"{self.tool} has no edge change in the last 24 hours to undo")
-        mistaken = replace(self.edges.pop(), undone=True)
-        self.edges[-1] = replace(self.edges[-1], end_s=None, ended_ns=None, reason=None)
-        return mistaken, self.edges[-1]
 
-    def place(self, inspection: Inspection) -> tuple[Edge, float]:
-        """The edge that was measured, and the odometer when it was in that state."""
-        try:
-            for flute_um in inspection.flutes_um:
-                plausible_wear_um(flute_um)
-        except ValueError as slip:
-            raise RefusedError(str(slip)) from slip
-        when_ns, reading_s = self._moment(inspection)
-        by_then = [
-            edge for edge in self.edges if inspection.at_ns is None or edge.started_ns <= when_ns
-        ]
-        if inspection.removed:
-            by_then = by_then[:-1]
-        if not by_then:
-            raise RefusedError(f"no such edge of {self.tool} is on record for that time")
-        edge = by_then[-1]
-        end_s = self.odometer.reading_s if edge.end_s is None else edge.end_s
-        return edge, min(max(reading_s, edge.start_s), end_s)
-
-    def _moment(self, command: NewEdge | Inspection) -> tuple[int, float]:
-        if command.at_ns is None:
-            return command.time_ns, self.odometer.reading_s
-        if command.at_ns > command.time_ns + _CLOCK_SLACK_NS:
-            raise RefusedError("that time is in the future; check the date and the time zone")
-        if command.at_ns < command.time_ns - _REACH_NS:
-            raise RefusedError("that time is more than 24 hours ago, which is too far back")
-        return min(command.at_ns, command.time_ns), self.odometer.at(command.at_ns)
+def backdated_ns(at_ns: int, sent_ns: int) -> int:
+    """Checks a time that someone gave against the clock of the computer that they gave it on."""
+    if at_ns > sent_ns + _CLOCK_SLACK_NS:
+        raise RefusedError("that time is in the future; check the date and the time zone")
+    if at_ns < sent_ns - REACH_NS:
+        raise RefusedError("that time is more than 24 hours ago, which is too far back")
+    return min(at_ns, sent_ns)

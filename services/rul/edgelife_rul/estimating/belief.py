@@ -25,7 +25,7 @@ _GAUGE_SD = 0.04
 """Of a measurement of wear, as a share of the limit."""
 
 
-class Reading(Struct, frozen=True, array_like=True):
+class Residual(Struct, frozen=True, array_like=True):
     """The latest inspection, set against what was believed without it."""
 
     age_s: float
@@ -48,7 +48,7 @@ class Belief(Struct):
     model_wear_um: float | None = None
     model_wear_sd_um: float = 0.0
     wear_variance: float = 1.0
-    reading: Reading | None = None
+    reading: Residual | None = None
 
     def forecast(self, age_s: float, forecast: Forecast, doubt: float, prior: Prior) -> None:
         """Takes in a model's word on one window or pass, its interval `doubt` times as wide."""
@@ -63,8 +63,12 @@ class Belief(Struct):
             return
         expected_um, sd_um = self._uninspected_wear_um(age_s, prior)
         trust = sd_um**2 / (sd_um**2 + (_GAUGE_SD * prior.limit_um) ** 2)
-        self.reading = Reading(age_s, wear_um, (wear_um - expected_um) / sd_um, trust)
-        self._conclude(max(age_s, self.heard_s), prior)
+        self.go_by(Residual(age_s, wear_um, (wear_um - expected_um) / sd_um, trust), prior)
+
+    def go_by(self, reading: Residual | None, prior: Prior) -> None:
+        """Puts another inspection, or none, in the place of the latest."""
+        self.reading = reading
+        self._conclude(max(reading.age_s if reading else 0.0, self.heard_s), prior)
 
     def remaining_s(self, age_s: float, prior: Prior) -> Interval:
         """Counts down by age between forecasts, and changes nothing."""

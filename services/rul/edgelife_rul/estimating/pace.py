@@ -1,10 +1,8 @@
-"""Turns cutting time into parts and clock time, by how the tool has lately been used."""
+"""Turns cutting time and parts into clock time, by how the tool has lately been used."""
 
 import math
 
 from msgspec import Struct
-
-from edgelife.messages import Interval
 
 _MEMORY_S = 3600.0
 _PART_SMOOTHING = 0.3
@@ -15,9 +13,10 @@ class Pace(Struct):
     """The machine's working clock when this tool last cut."""
     recent_cut_s: float = 0.0
     recent_work_s: float = 0.0
-    part_cut_s: float | None = None
-    """Cutting time in the part under way; None until a part has been seen to begin."""
-    per_part_s: float | None = None
+    finished_s: float | None = None
+    """The working clock when it last finished a part."""
+    part_work_s: float | None = None
+    """How long the machine works for each part that this tool makes."""
 
     def cut(self, cut_s: float, working_s: float) -> None:
         elapsed_s = cut_s if self.worked_s is None else max(working_s - self.worked_s, cut_s)
@@ -25,23 +24,15 @@ class Pace(Struct):
         self.recent_cut_s = self.recent_cut_s * kept + cut_s
         self.recent_work_s = self.recent_work_s * kept + min(elapsed_s, _MEMORY_S + cut_s)
         self.worked_s = working_s
-        if self.part_cut_s is not None:
-            self.part_cut_s += cut_s
 
-    def finish(self, parts: int) -> None:
-        if self.part_cut_s:
-            latest_s = self.part_cut_s / parts
-            usual_s = self.per_part_s or latest_s
-            self.per_part_s = usual_s + _PART_SMOOTHING * (latest_s - usual_s)
-        self.part_cut_s = 0.0
+    def finish_part(self, working_s: float) -> None:
+        if self.finished_s is not None and working_s > self.finished_s:
+            latest_s = min(working_s - self.finished_s, _MEMORY_S)
+            usual_s = self.part_work_s or latest_s
+            self.part_work_s = usual_s + _PART_SMOOTHING * (latest_s - usual_s)
+        self.finished_s = working_s
 
-    def in_parts(self, rul_s: Interval) -> Interval | None:
-        return _times(rul_s, 1 / self.per_part_s) if self.per_part_s else None
-
-    def in_clock_time(self, rul_s: Interval) -> Interval | None:
-        return _times(rul_s, self.recent_work_s / self.recent_cut_s) if self.recent_cut_s else None
-
-
-def _times(interval: Interval, factor: float) -> Interval:
-    factor = min(factor, 1e9)
-    return Interval(interval.likely * factor, interval.low * factor, interval.high * factor)
+    @property
+    def work_per_cut(self) -> float | None:
+        """Seconds on the clock for each second of cutting."""
+        return self.recent_work_s / self.recent_cut_s if self.recent_cut_s else None

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from edgelife.inputs import BASELINE_ROWS
 from edgelife.messages import AlarmKind, Window
-from edgelife_rul.estimating.life import Life
+from edgelife_rul.estimating.edge_in_use import EdgeInUse
 
 _SPIKE = 2.0
 _COLLAPSE = 0.3
@@ -27,7 +27,7 @@ class Breakage(Struct, tag=True):
     usually_unloaded: int = 0
     """The longest such run after which the same edge cut again: an approach through air."""
 
-    def take(self, window: Window, life: Life) -> str | None:
+    def take(self, window: Window, life: EdgeInUse) -> str | None:
         if self.edge != life.edge.id:  # a run that ended in a change of edge was no habit
             self.edge, self.unloaded = life.edge.id, 0
         if (load := window.load) is None:

@@ -5,7 +5,7 @@ from typing import ClassVar
 from msgspec import Struct
 
 from edgelife.messages import AlarmKind, Window
-from edgelife_rul.estimating.life import Life
+from edgelife_rul.estimating.edge_in_use import EdgeInUse
 
 _FRESH_WINDOWS = 3
 
@@ -17,7 +17,7 @@ class EdgeChanged(Struct, tag=True):
     asked_of: str = ""
     """The question is put once for each edge."""
 
-    def take(self, window: Window, life: Life) -> str | None:
+    def take(self, window: Window, life: EdgeInUse) -> str | None:
         if life.load.looked_fresh < _FRESH_WINDOWS or self.asked_of == life.edge.id:
             return None
         self.asked_of = life.edge.id

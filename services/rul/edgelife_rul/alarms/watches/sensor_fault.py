@@ -5,7 +5,7 @@ from typing import ClassVar
 from msgspec import Struct
 
 from edgelife.messages import AlarmKind, Window
-from edgelife_rul.estimating.life import Life
+from edgelife_rul.estimating.edge_in_use import EdgeInUse
 
 _SOUND_WINDOWS = 5
 
@@ -16,7 +16,7 @@ class SensorFault(Struct, tag=True):
 
     sound_windows: int = 0
 
-    def take(self, window: Window, life: Life) -> str | None:
+    def take(self, window: Window, life: EdgeInUse) -> str | None:
         if failures := window.faults and [
             f"{channel} is {fault.replace('_', '-')}"
             for channel, fault in window.faults.items()

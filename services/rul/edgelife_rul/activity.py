@@ -1,4 +1,4 @@
-"""What a machine as a whole is doing: cutting or idle, making parts, heard from or not."""
+"""What a machine as a whole is doing: cutting or idle, heard from or not."""
 
 from msgspec import Struct
 
@@ -9,27 +9,23 @@ _LONGEST_PAUSE_S = 300.0
 """A longer stop is a break or a night, which says nothing of the pace of work."""
 
 
-class Vitals(Struct):
+class Activity(Struct):
     cutting: bool = False
     tool: str = ""
+    job: str = ""
     last_cut_ns: int = 0
     working_s: float = 0.0
-    parts: int | None = None
+    """A clock that stands still in long stops."""
     ticked_ns: int = 0
     unheard_s: float = 0.0
     heard: bool = False
 
-    def take(self, window: Window, tool: str) -> int | None:
-        """Returns how many parts were just finished, if the counter moved on."""
+    def take(self, window: Window, tool: str) -> None:
         self.cutting, self.tool, self.heard, self.unheard_s = window.cut_s > 0, tool, True, 0.0
-        if self.cutting:
+        if self.cutting or window.running:
             pause_s = (window.time_ns - self.last_cut_ns) / SECOND_NS - window.cut_s
             self.working_s += window.cut_s + min(max(pause_s, 0.0), _LONGEST_PAUSE_S)
             self.last_cut_ns = window.time_ns
-        if window.parts is None:
-            return None
-        before, self.parts = self.parts, window.parts
-        return None if before is None or self.parts <= before else self.parts - before
 
     def tick(self, tick: Tick) -> None:
         """Time in which no ticks came is the host's silence, and not the machine's."""

@@ -1,0 +1,113 @@
+"""Places inspections on the edges that were measured, and says which of them stand."""
+
+from edgelife.messages import SECOND_NS, Inspection, Reading, Withdraw
+from edgelife.units import plausible_wear_um
+from edgelife_inference.edges.ledger import Ledger, Measurement, backdated_ns
+from edgelife_inference.edges.odometer import SLACK_S
+from edgelife_inference.edges.refusal import RefusedError
+
+_MOST_MEASUREMENTS = 1000
+_JUST_NOW_NS = 15 * 60 * SECOND_NS
+_ROUGHLY_NS = 120 * SECOND_NS
+_HEALED = 0.6
+"""Wear does not heal, so a reading below this share of an earlier one says that it was a slip."""
+
+
+def enter(ledger: Ledger, inspection: Inspection, clock_ns: int) -> None:
+    try:
+        for flute_um in inspection.flutes_um:
+            plausible_wear_um(flute_um)
+    except ValueError as slip:
+        raise RefusedError(str(slip)) from slip
+    said = inspection.flutes_um, inspection.by
+    wrong = _measurement(ledger, inspection.corrects) if inspection.corrects else None
+    if wrong and inspection.at_ns is None and not inspection.removed:
+        new = Measurement(
+            inspection.id, wrong.cut_s, wrong.time_ns, *said, wrong.edge, wrong.removed
+        )
+    else:
+        at_ns = inspection.at_ns
+        at_ns = None if at_ns is None else backdated_ns(at_ns, inspection.time_ns)
+        index = _measured_edge(ledger, inspection, at_ns, clock_ns)
+        change, end = ledger.changes[index], ledger.end(index)
+        removed = inspection.removed or (at_ns is None and index < len(ledger.changes) - 1)
+        at = end if at_ns is None or removed else ledger.odometer.at(at_ns).within(change.at, end)
+        time_ns = at_ns or inspection.time_ns
+        new = Measurement(inspection.id, at.cut_s, time_ns, *said, change.edge, removed)
+    if wrong:
+        ledger.measurements[ledger.measurements.index(wrong)] = new
+    else:
+        ledger.measurements = [*ledger.measurements[1 - _MOST_MEASUREMENTS :], new]
+
+
+def withdraw(ledger: Ledger, command: Withdraw) -> None:
+    ledger.measurements.remove(_measurement(ledger, command.reading))
+
+
+def standing(ledger: Ledger, index: int) -> tuple[Reading, ...]:
+    """One edge's readings, by age, less those that a later entry has overruled."""
+    start_s, end_s = ledger.changes[index].at.cut_s, ledger.end(index).cut_s
+    ended = index < len(ledger.changes) - 1
+    readings: list[Reading] = []
+    for each in ledger.measurements:
+        if _edge_of(ledger, each) == index:
+            as_it_came_out = each.removed and ended and each.edge == ledger.changes[index].edge
+            age_s = max(0.0, (end_s if as_it_came_out else each.cut_s) - start_s)
+            new = Reading(each.id, each.time_ns, age_s, each.flutes_um, each.by)
+            readings = [*(old for old in readings if not _overrules(new, old)), new]
+    return tuple(sorted(readings, key=lambda reading: reading.age_s))
+
+
+def _overrules(new: Reading, old: Reading) -> bool:
+    if abs(new.age_s - old.age_s) <= SLACK_S:
+        return True
+    return new.age_s > old.age_s and max(new.flutes_um) < _HEALED * max(old.flutes_um)
+
+
+def _edge_of(ledger: Ledger, measurement: Measurement) -> int | None:
+    """On a boundary, it stays with the edge that it was entered on, or else goes to the older."""
+    changes = ledger.changes
+    entered_on = ledger.find(measurement.edge)
+    if measurement.removed and entered_on is not None and entered_on < len(changes) - 1:
+        return entered_on
+    spanning = [
+        index
+        for index, change in enumerate(changes)
+        if change.at.cut_s - SLACK_S <= measurement.cut_s <= ledger.end(index).cut_s + SLACK_S
+    ]
+    return entered_on if entered_on in spanning else min(spanning, default=None)
+
+
+def _measured_edge(ledger: Ledger, inspection: Inspection, at_ns: int | None, now_ns: int) -> int:
+    changes = ledger.changes
+    then = [n for n, change in enumerate(changes) if at_ns is None or change.clock_ns <= at_ns]
+    index = max(then, default=-1)
+    if inspection.edge:
+        named = ledger.on_record(inspection.edge)
+        if inspection.removed and named == len(changes) - 1:
+            raise RefusedError("that edge is still in use; declare its change first")
+        if at_ns is not None and not inspection.removed and named != index:
+            raise RefusedError("another edge was in use at that time")
+        return named
+    if inspection.removed and not (at_ns and _was_coming_out(ledger, index, at_ns, now_ns)):
+        index -= 1
+    if index < 0:
+        raise RefusedError(f"no such edge of {ledger.tool} is on record for that time")
+    return index
+
+
+def _was_coming_out(ledger: Ledger, index: int, at_ns: int, now_ns: int) -> bool:
+    """An edge is out, and may be measured, a little before anyone declares the change."""
+    if not 0 <= index < len(ledger.changes) - 1:
+        return False
+    start_ns, end_ns = (change.clock_ns for change in ledger.changes[index : index + 2])
+    if index == len(ledger.changes) - 2 and now_ns - at_ns <= _JUST_NOW_NS:
+        return True
+    return end_ns - at_ns <= min(_ROUGHLY_NS, at_ns - start_ns)
+
+
+def _measurement(ledger: Ledger, reading: str) -> Measurement:
+    for each in ledger.measurements:
+        if each.id == reading:
+            return each
+    raise RefusedError(f"{ledger.tool} has no reading {reading}: it was withdrawn, or is too old")

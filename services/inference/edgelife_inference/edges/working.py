@@ -1,0 +1,72 @@
+"""What each window, pass and gap adds to the tools' odometers and part counts."""
+
+from msgspec import Struct
+
+from edgelife.messages import Gap, Pass, Window
+from edgelife_inference.edges import counting
+from edgelife_inference.edges.ledger import Ledger
+from edgelife_inference.edges.tools import Tools
+
+_RETELL_S = 60.0
+"""A story is told again after this much cutting, so that a reader that lost it soon has it."""
+
+
+class Working(Struct):
+    program: str = ""
+    named_job: str = ""
+    """The job that a person has named. It holds until a program of a listed job runs."""
+    parts: int | None = None
+    """The machine's part counter, as last seen."""
+    counts_parts: bool = False
+
+    def take(self, tools: Tools, tool: str, observed: Window | Pass | Gap) -> Ledger:
+        """Returns the ledger of the tool that `observed` belongs to."""
+        if isinstance(observed, Window):
+            if observed.program and observed.program != self.program:
+                self.program = observed.program
+                if self.program in tools.catalogue.programs:
+                    self.named_job = ""
+                self.find_job(tools)
+            if observed.parts is not None and observed.parts != self.parts:
+                before, self.parts, self.counts_parts = self.parts, observed.parts, True
+                if before is not None and self.parts > before:
+                    self.finish_parts(tools, self.parts - before)
+        ledger = tools.reported(tool)
+        if news := ledger.told is None:
+            ledger.begin(observed.start_ns)
+        if isinstance(observed, Window) and (observed.cut_s or observed.running is not False):
+            news |= self._enter_job(ledger, tools.job)
+            news |= counting.take_part(ledger, observed, self.counts_parts)
+            ledger.odometer.advance(observed.time_ns, observed.cut_s)
+        elif isinstance(observed, Gap) and observed.cut_s:
+            ledger.odometer.advance(observed.time_ns, observed.cut_s, watched=False)
+            news = True
+        if news or ledger.odometer.cut_s >= ledger.told_s + _RETELL_S:
+            tools.tell(ledger)
+        return ledger
+
+    def finish_parts(self, tools: Tools, parts: int) -> None:
+        """Every tool that was in use while the machine ran has made them.
+
+        Several at once were not all watched, so the tools of the last whole part made them too.
+        """
+        self.counts_parts = True
+        for ledger in tools.ledgers.values():
+            tally = ledger.tally
+            parked = tools.catalogue.is_parked(ledger.tool, tools.job)
+            made = tally.in_part or (parts > 1 and tally.in_last_part and not parked)
+            tally.in_last_part = made
+            if made:
+                tools.tell(ledger, counting.finish_parts(ledger, parts))
+
+    def find_job(self, tools: Tools) -> None:
+        job = self.named_job or tools.catalogue.programs.get(self.program, self.program)
+        if job != tools.job:
+            tools.start_job(job)
+
+    @staticmethod
+    def _enter_job(ledger: Ledger, job: str) -> bool:
+        if ledger.stints.starts and ledger.stints.job == job:
+            return False
+        ledger.stints.enter(job, ledger.odometer.reading, [each.at for each in ledger.changes])
+        return True

@@ -1,0 +1,56 @@
+"""Turns the inference stage's snapshot of release 0.1.0 into the present one, as plain data."""
+
+import struct
+from typing import Any
+
+from edgelife.tooling.ids import station_key, station_of
+from edgelife_inference.models.upgrading import serving_from_version_1
+
+Plain = dict[str, Any]
+
+
+def from_version_1(machine: Plain) -> Plain:
+    ledgers = {
+        name: _ledger(tool["ledger"])
+        for name, tool in machine["tools"].items()
+        if tool["ledger"]["edges"]  # a refused command left one with none
+    }
+    spellings = {station_key(station_of(name)): station_of(name) for name in ledgers}
+    sent = {key: [time_ns, [time_ns]] for key, time_ns in machine["command_ids"].items()}
+    return {key: machine[key] for key in ("seq", "high_water", "last_tool", "last_ns")} | {
+        "clock_ns": machine["last_ns"],
+        "command_ids": {"sent": sent},
+        "tools": {"ledgers": ledgers, "catalogue": {"spellings": spellings}},
+        "serving": serving_from_version_1(machine),
+    }
+
+
+def _ledger(ledger: Plain) -> Plain:
+    """Version 1 counted no parts here, so all its cutting time is yet to be turned into parts."""
+    cut_s, marks = ledger["odometer"]["reading_s"], ledger["odometer"]["marks"]
+    pairs = list(struct.iter_unpack("<dd", marks))
+    reasons = [None, *(edge[7] for edge in ledger["edges"])]
+    return {
+        "tool": ledger["tool"],
+        "odometer": {
+            "cut_s": cut_s,
+            "marks": b"".join(struct.pack("<dddd", *pair, 0, 0) for pair in pairs),
+        },
+        "changes": list(map(_change, ledger["edges"], reasons)),
+        "tally": {"uncounted_s": cut_s},
+        "has_worked": cut_s > 0,
+        "last_seen": int(pairs[-1][0] * 1e6) if pairs else 0,
+    }
+
+
+def _change(edge: list[Any], reason: str | None) -> Plain:
+    edge_id, _, start_s, started_ns, known_age, *_ = edge
+    return {
+        "edge": edge_id,
+        "at": [start_s],
+        "time_ns": started_ns,
+        "clock_ns": started_ns,
+        "reason": reason,
+        "declarations": [[edge_id, "", "person"]] if known_age else [],
+        "known_age": known_age,
+    }

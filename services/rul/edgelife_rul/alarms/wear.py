@@ -1,0 +1,44 @@
+"""Raises change soon and change now, which stand until the edge is changed or their cause is."""
+
+from edgelife.messages import Estimate
+from edgelife.units import spoken_duration
+from edgelife_rul.alarms.announcing import Announcer
+from edgelife_rul.alarms.due import NOT_DUE, NOW, SOON, due
+from edgelife_rul.tool import ToolState
+
+_REPRIEVE = 1.1
+"""An alarm that was called false comes back once the edge has done this many times the work."""
+
+
+def judge_wear(tool: ToolState, estimate: Estimate, say: Announcer) -> None:
+    latch = tool.latch
+    level = due(estimate, tool.life.story.settings, tool.prior)
+    if latch.doubted_at:
+        age_s, parts = latch.doubted_at
+        if estimate.age_s > _REPRIEVE * age_s or (estimate.edge.parts or 0) > _REPRIEVE * parts:
+            latch.doubted_at, latch.level = None, NOT_DUE
+    if not latch.corrected:
+        level = max(level, latch.level)
+    was, latch.level, latch.corrected = latch.level, level, False
+    if level == was:
+        return
+    latch.doubted_at = None
+    if was:
+        say.end("change_soon" if was == SOON else "change_now", tool)
+    if level == SOON:
+        say.trip("change_soon", tool, f"{what_is_left(estimate)}. Get a new edge ready.")
+    elif level == NOW:
+        say.trip("change_now", tool, f"{what_is_left(estimate)}. Change at the next stop.")
+
+
+def what_is_left(estimate: Estimate) -> str:
+    """Such as "about 14 parts left (9 to 20)"."""
+    if parts := estimate.parts:
+        likely, low, high = (int(each + 1e-9) for each in (parts.likely, parts.low, parts.high))
+        if likely < 1:
+            return "less than one part left"
+        return f"about {likely} {'part' if likely == 1 else 'parts'} left ({low} to {high})"
+    assert estimate.rul_s
+    left = estimate.rul_s
+    bounds = f"{spoken_duration(left.low)} to {spoken_duration(left.high)}"
+    return f"about {spoken_duration(left.likely)} of cutting left ({bounds})"

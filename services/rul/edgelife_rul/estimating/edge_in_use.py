@@ -1,0 +1,111 @@
+"""What is believed of the edge in a tool, and the best method there is for saying what is left.
+
+It follows from the edge's story, its age, and the forecasts heard while it was in use.
+"""
+
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from edgelife.messages import Edge, Interval, Method, Reading, Story
+from edgelife.prior import Prior
+from edgelife_rul.estimating.belief import Belief, Residual
+from edgelife_rul.estimating.count import Count
+from edgelife_rul.estimating.load import LoadRise
+
+_GUESSED_LOG_SD = 0.5
+_TELLING_RISE = 0.25
+"""The share of the worn-out rise below which the load says too little to project."""
+_LONGEST_S = 1e9
+
+
+class Outlook(NamedTuple):
+    method: Method
+    rul_s: Interval | None
+    wear_um: float | None = None
+    note: str = ""
+
+
+class EdgeInUse(Struct):
+    story: Story
+    age_s: float = 0.0
+    belief: Belief = field(default_factory=Belief)
+    residuals: dict[str, Residual] = {}
+    """By reading, how it compared with the forecasts of its time."""
+    reading: Reading | None = None
+    """The one that the belief goes by."""
+    inspected_prior: Prior | None = None
+    """Stands in for a model's prior, if the edge has been inspected without one."""
+    load: LoadRise = field(default_factory=LoadRise)
+    load_end_s: float | None = None
+    """The age at which the load will have risen to the tool's limit."""
+    sensed: bool = False
+    """A model has spoken of this edge."""
+    withheld: bool = False
+    """It has since been kept from speaking, so the estimate is counting down by age."""
+
+    @property
+    def edge(self) -> Edge:
+        return self.story.edge
+
+    def take_load(self, load: float, conditions: dict[str, float]) -> None:
+        self.load.take(load, conditions)
+        # Wear never heals, so a load that falls back does not lengthen the life.
+        used = self.load.highest / self.story.settings.load_rise
+        if used > _TELLING_RISE and self.load.rise > 0.9 * self.load.highest:
+            self.load_end_s = self.age_s / used
+
+    def go_by(self, reading: Reading | None, prior: Prior | None, count: Count) -> None:
+        """Rebuilds the belief on the latest reading that stands, leaving no trace of any other."""
+        unchanged, self.reading, self.inspected_prior = reading == self.reading, reading, None
+        if prior is None or not self.sensed:
+            self.belief, self.residuals, self.sensed = Belief(), {}, False
+        elif unchanged:
+            return
+        if reading is None:
+            if prior:
+                self.belief.go_by(None, prior)
+            return
+        wear_um, limit_um = max(reading.flutes_um), self.story.settings.limit_um
+        if prior is None and limit_um:
+            by_wear_s = reading.age_s * limit_um / wear_um if wear_um else 0.0
+            by_count_s = None if count.left_s is None else self.age_s + count.left_s
+            if life_s := max(0.0, by_count_s or by_wear_s) or float(wear_um >= limit_um):
+                prior = Prior(limit_um, life_s, _GUESSED_LOG_SD, calibrated=False)
+                self.inspected_prior = prior
+        if prior:
+            self._inspect(reading, prior)
+
+    def outlook(self, prior: Prior | None, count: Count) -> Outlook:
+        if believed := prior or self.inspected_prior:
+            speaking = self.sensed and not self.withheld
+            return Outlook(
+                "inspection" if prior is None else "model" if speaking else "survival",
+                self.belief.remaining_s(self.age_s, believed),
+                self.belief.wear_um(self.age_s, believed),
+                "" if believed.calibrated else "too few lives are known to check this interval",
+            )
+        # With no model, the load may cut today's count short, but is not trusted to extend it.
+        count_s = _LONGEST_S if count.left_s is None else self.age_s + count.left_s
+        if self.load_end_s and self.load_end_s < count_s:
+            left_s = max(0.0, self.load_end_s - self.age_s)
+            return Outlook("load", Interval(left_s, left_s / 2, left_s * 2 + self.age_s / 2))
+        if count.left_s is not None:
+            return Outlook("count", by_count(count.left_s, count.whole_s))
+        return Outlook("none", None)
+
+    def _inspect(self, reading: Reading, prior: Prior) -> None:
+        if (known := self.residuals.get(reading.id)) and known.age_s == reading.age_s:
+            self.belief.go_by(known, prior)
+            return
+        self.belief.reading = None
+        self.belief.inspect(reading.age_s, max(reading.flutes_um), prior)
+        if self.sensed and self.belief.reading:
+            recent = list(self.residuals.items())[-20:]
+            self.residuals = dict(recent) | {reading.id: self.belief.reading}
+
+
+def by_count(left: float, whole: float | None) -> Interval:
+    """The plant chose its count to be safe, so the count is the cautious bound too."""
+    left = max(0.0, left)
+    return Interval(left, left, left + (whole or 0.0))
