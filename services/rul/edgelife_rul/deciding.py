@@ -58,6 +58,8 @@ class Decider:
             tool = self._state.tools[edge.tool]
         tool.life.age_s = max(0.0, prediction.age_s)
         self._follow_model(prediction, tool)
+        if finding := prediction.finding:
+            self._follow_finding(finding, tool)
         if isinstance(observed, m.Window):
             self._watch(observed, tool)
             if observed.cut_s:
@@ -142,6 +144,9 @@ class Decider:
         tool.earlier_breakage = is_broken.message.partition(": ")[2] if is_broken else ""
         if comes_back and (breakage := was_broken or tool.earlier_breakage):
             self._say.trip("breakage", tool, breakage)
+        if story.edge.origin == "signals" and isinstance(self._cause, m.Prediction):
+            text = "new edge, inferred from the signals. Undo it if that is wrong."
+            self._say.note("new_edge", f"{story.edge.id}:new_edge", text, name, story.edge.by)
 
     def _inherit(self, tool: ToolState, story: m.Story) -> m.Story:
         """A reading that release 0.1.0 took will be in no later story, so it is kept here."""
@@ -174,6 +179,14 @@ class Decider:
                 tool = state.tools[alarm.tool]
                 tool.latch.doubted_at = tool.life.age_s, tool.life.edge.parts or 0.0
         return ""
+
+    def _follow_finding(self, finding: m.Finding, tool: ToolState) -> None:
+        if finding.kind == "sound":
+            self._say.clear("breakage", tool)
+        elif finding.kind == "breakage":
+            self._say.trip("breakage", tool, finding.message)
+        elif finding.kind == "maybe_changed":
+            self._say.trip("edge_changed", tool, finding.message)
 
     def _follow_model(self, prediction: m.Prediction, tool: ToolState) -> None:
         life, name, time_ns = tool.life, tool.life.edge.tool, prediction.time_ns

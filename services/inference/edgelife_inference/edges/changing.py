@@ -37,12 +37,7 @@ def renew(ledger: Ledger, command: NewEdge, clock_ns: int, count: Work) -> str:
         return f"{first} had already declared this change, so it counts once"
     if command.at_ns is not None and clock_ns < last.clock_ns and last.known_age:
         raise RefusedError("that is before the edge in use went in; undo that change first")
-    change.at = at.within(last.at, ledger.odometer.reading)
-    if counter := ledger.counter:
-        since = ledger.odometer.reading.since(change.at)
-        counted = since.parts if counter.unit == "parts" else since.cut_s
-        change.counter_start = max(0.0, counter.used - counted)
-    ledger.changes.append(change)
+    ledger.start(change)
     return ""
 
 
@@ -72,7 +67,7 @@ def undo(ledger: Ledger, command: Undo, clock_ns: int) -> str:
             measurement.edge = changes[-1].edge
     if changes[-1].doubted_s is None:
         changes[-1].doubted_s = mistaken.doubted_s
-    ledger.undone_by = command.by, clock_ns
+    ledger.undone_by, ledger.load = (command.by, clock_ns), None
     return ""
 
 

@@ -112,6 +112,15 @@ class Ledger(Struct, omit_defaults=True):
             edge = f"{self.tool}@{time_ns}"
             self.changes.append(Change(edge, Work(), time_ns, time_ns, known_age=False))
 
+    def start(self, change: Change) -> None:
+        """Ends the edge in use, and starts the next."""
+        change.at = change.at.within(self.changes[-1].at, self.odometer.reading)
+        self.changes.append(change)
+        self.load = None
+        if self.counter:
+            counted = self.age.parts if self.counter.unit == "parts" else self.age.cut_s
+            change.counter_start = max(0.0, self.counter.used - counted)
+
     def end(self, index: int) -> Work:
         """Where an edge ends, or has got to if it is in use."""
         following = self.changes[index + 1 : index + 2]

@@ -48,8 +48,6 @@ def _correct(
             raise RefusedError(f"{ledger.tool} has not cut yet, so it has no signature")
     if ledger.tool not in tools.ledgers:
         tools.take_in(ledger)
-    if before and before[-1].edge.id != ledger.changes[-1].edge:
-        ledger.load = None
     ledger.last_seen = ledger.last_seen or outcome.seq
     tools.tell_changes(ledger, before)
     ledger.forget_old(clock_ns)

@@ -10,9 +10,7 @@ def notice_of(outcome: m.Outcome) -> tuple[m.NoticeKind, str, str] | None:
     kind: m.NoticeKind
     match command:
         case m.NewEdge() if any(story.edge.reason for story in outcome.stories):
-            inferred = ", inferred from the signals" if command.origin == "signals" else ""
-            text = f"new edge ({_spoken(command.reason)}{inferred})"
-            return "new_edge", f"{command.id}:new_edge", text
+            return "new_edge", f"{command.id}:new_edge", f"new edge ({_spoken(command.reason)})"
         case m.Undo():
             kind, text = "undo", "the last change is undone"
         case m.GiveReason():
