@@ -36,7 +36,7 @@ def imported(tmp_path):
 
 
 def test_a_data_set_keeps_ages_conditions_censoring_and_what_was_measured(imported):
-    dataset = imported(SHEET, age="minutes", wear="vb", failed="broke", conditions=["feed"])
+    dataset = imported(SHEET, age="minutes", wear=["vb"], failed="broke", conditions=["feed"])
     assert (dataset.about.columns, dataset.about.conditions) == (("force", "feed"), ("feed",))
     a, b = dataset.lives
     assert (a.name, a.failed, b.name, b.failed) == ("A", True, "b", False)
@@ -45,6 +45,22 @@ def test_a_data_set_keeps_ages_conditions_censoring_and_what_was_measured(import
     assert a.measured.tolist() == [True, False, True]
     np.testing.assert_array_equal(a.values[:, 0], [100, 120, np.nan])
     np.testing.assert_array_equal(b.wear_um, [np.nan, 100])
+
+
+@pytest.mark.parametrize(
+    ("names", "options"),
+    [
+        ("flute_1,flute_2,Flute 3", {}),
+        ("flute_1,flute_2,flute_3", {"wear": ["flute_1"], "wear_unit": "um"}),
+        ("VB1 (um),VB2 (um),VB 3 (um)", {"wear": ["vb2"]}),
+        ("left,right,tip", {"wear": ["left", "right", "tip"], "wear_unit": "um"}),
+    ],
+)
+def test_the_worst_flute_is_the_wear_and_no_flute_is_an_input(imported, names, options):
+    rows = "A,9,4,40,35,30\nA,8,4,70,75,\nA,11,4,100,115,195\n"
+    dataset = imported(f"edge,force,flutes,{names}\n{rows}", **options)
+    assert dataset.about.columns == ("force", "flutes")
+    assert dataset.lives[0].wear_um.tolist() == [40, 75, 195]
 
 
 def test_lives_with_no_labels_ran_to_their_ends(imported):
@@ -56,10 +72,10 @@ def test_lives_with_no_labels_ran_to_their_ends(imported):
     ("rows", "options", "message"),
     [
         ("A,1,50\n,2,60", {}, "line 3.*should name a life"),
-        ("A,1,50\nA,2,60", {"wear": "x"}, "--wear-unit"),
-        ("A,1,0.05\nA,2,0.3", {"wear": "x", "wear_unit": "um"}, "line 3.*is it 0.3 mm"),
-        ("A,1,50\nA,2,300", {"wear": "x", "wear_unit": "mm"}, "line 3.*is it 300 µm"),
-        ("A,1,-5\nA,2,60", {"wear": "x", "wear_unit": "um"}, "line 2.*is negative"),
+        ("A,1,50\nA,2,60", {"wear": ["x"]}, "--wear-unit"),
+        ("A,1,0.05\nA,2,0.3", {"wear": ["x"], "wear_unit": "um"}, "line 3.*is it 0.3 mm"),
+        ("A,1,50\nA,2,300", {"wear": ["x"], "wear_unit": "mm"}, "line 3.*is it 300 µm"),
+        ("A,1,-5\nA,2,60", {"wear": ["x"], "wear_unit": "um"}, "line 2.*is negative"),
         ("A,1,9\nA,2,8", {"age": "x"}, "line 3.*sort the rows"),
         ("A,1,9\nA,2,", {"age": "x"}, "line 3.*should hold the age"),
         ("A,1,0\nA,2,1\nA,3,0", {"failed": "x"}, "line 4.*follows the failure"),
@@ -120,7 +136,7 @@ def test_an_honest_column_is_kept(imported, column):
 
 def test_readings_that_move_in_steps_all_count_as_measured(imported):
     rows = "".join(f"a,{row % 7},{30 + 15 * (row // 12)}\n" for row in range(60))
-    (life,) = imported(f"edge,force,vb (um)\n{rows}", wear="vb").lives
+    (life,) = imported(f"edge,force,vb (um)\n{rows}", wear=["vb"]).lives
     assert life.measured.all()
 
 
@@ -138,7 +154,7 @@ def test_a_condition_that_is_text_or_names_a_thing_is_kept_with_each_life(import
 def test_wear_that_its_author_interpolated_does_not_pass_for_measured(imported):
     curve = np.interp(np.arange(41), [0, 13, 30, 40], [0, 61, 102, 250]).round(3)
     rows = "".join(f"A,{row % 3},{wear}\n" for row, wear in enumerate(curve))
-    (life,) = imported("edge,force,wear_um\n" + rows, wear="wear_um").lives
+    (life,) = imported("edge,force,wear_um\n" + rows, wear=["wear_um"]).lives
     assert np.flatnonzero(life.measured).tolist() == [0, 13, 30, 40]
 
 
@@ -226,6 +242,12 @@ def test_recordings_give_their_steady_windows_and_air_adds_no_age(indexed, tmp_p
     assert a.wear_um[a.pass_rows] == pytest.approx([100, 200, 300])
     assert np.flatnonzero(a.measured).tolist() == a.pass_rows[[0, 2]].tolist()
     assert a.waveforms.mean(axis=(1, 2)) == pytest.approx([100, 120, 150], abs=1)
+
+
+def test_an_index_may_give_each_flutes_wear(indexed):
+    dataset = indexed("file,life,flute_1,flute_2\ncuts/1.csv,a,40,45\ncuts/2.csv,a,95,80\n")
+    (life,) = dataset.lives
+    assert (life.wear_um[life.measured].tolist(), dataset.about.conditions) == ([45, 95], ())
 
 
 def test_stated_ages_stand_whether_longer_or_shorter_than_the_recordings(indexed):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from edgelife.errors import UserError
 from edgelife.messages import Block, Watermark
 from edgelife.messages.signals import BLOCK_BYTES
-from edgelife_daq.recordings import open_recording, recording, text
+from edgelife_daq.recordings import open_recording, tasks, text
 from edgelife_daq.recordings.blocks import recording_records
 from tests.support import recording_files as files
 from tests.support.command_line import edgelife
@@ -50,7 +50,7 @@ def test_every_format_gives_its_rate_and_samples(folder, name):
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_samples_do_not_depend_on_how_much_is_read_at_a_time(folder, name, monkeypatch):
-    monkeypatch.setattr(recording, "_PIECE_VALUES", 2 * 333)
+    monkeypatch.setattr(tasks, "PIECE_VALUES", 2 * 333)
     monkeypatch.setattr(text, "BLOCK_BYTES", 9001)
     np.testing.assert_array_equal(all_samples(folder / name), SAMPLES)
 
@@ -76,14 +76,11 @@ def test_a_cut_off_file_gives_its_whole_samples_and_says_so(folder, tmp_path, ca
 
 
 @pytest.mark.parametrize("compressed", [False, True])
-def test_a_cut_off_mat_file_gives_what_it_has(tmp_path, caplog, compressed):
+def test_a_cut_off_mat_file_gives_its_whole_variables(tmp_path, caplog, compressed):
     path = tmp_path / "cut.mat"
     files.mat(path, {"a": SAMPLES[0], "b": SAMPLES[1]}, compressed)
     path.write_bytes(path.read_bytes()[:-501])
-    a, b = (chunk.samples[0] for chunk in open_recording(path, 1000).chunks())
-    np.testing.assert_array_equal(a, SAMPLES[0])
-    np.testing.assert_array_equal(b, SAMPLES[1, : len(b)])
-    assert 1000 < len(b) < 2000
+    np.testing.assert_array_equal(all_samples(path, 1000), SAMPLES[:1])
     assert "is cut off" in caplog.text
 
 
@@ -172,9 +169,9 @@ def test_blocks_of_several_rates_come_in_time_order_behind_their_watermarks(tmp_
         )
 
 
-@pytest.mark.parametrize("name", ["interleaved.tdms", "defragmented.tdms", "tall.mat", "pcm.wav"])
+@pytest.mark.parametrize("name", ["interleaved.tdms", "defragmented.tdms", "hdf5.mat", "pcm.wav"])
 def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(recording, "_PIECE_VALUES", 10_000)
+    monkeypatch.setattr(tasks, "PIECE_VALUES", 10_000)
     noise = np.random.default_rng(0).uniform(-1, 1, (2, 500_000))
     WRITERS[name](tmp_path / name, noise)
     open_recording(tmp_path / name)  # imports the format's libraries

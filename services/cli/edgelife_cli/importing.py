@@ -9,7 +9,7 @@ import typer
 
 from edgelife.errors import UserError
 from edgelife_cli.changes import changes
-from edgelife_cli.options import DatasetOut, Rate
+from edgelife_cli.options import DatasetOut, Rate, TimeColumn
 from edgelife_cli.recordings import checked_window_s
 
 if TYPE_CHECKING:
@@ -21,6 +21,10 @@ app.add_typer(kinds, name="import")
 kinds.command()(changes)
 
 Item = TypeVar("Item")
+WearUnit = Annotated[
+    Literal["um", "mm"] | None,
+    typer.Option(case_sensitive=False, help="Needed unless the header gives it."),
+]
 
 
 def _column(what: str) -> typer.models.OptionInfo:
@@ -33,11 +37,8 @@ def table(
     file: Path,
     life: Annotated[str, _column("Names the edge that each row belongs to.")],
     out: DatasetOut,
-    wear: Annotated[str | None, _column("Flank wear; empty where it was not measured.")] = None,
-    wear_unit: Annotated[
-        Literal["um", "mm"] | None,
-        typer.Option(case_sensitive=False, help="Needed unless the header gives it."),
-    ] = None,
+    wear: Annotated[list[str] | None, _column("Flank wear. Of several, the worst counts.")] = None,
+    wear_unit: WearUnit = None,
     step: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Cutting time per row; 1 by default.")
     ] = None,
@@ -57,7 +58,7 @@ def table(
             import_table,
             file,
             life=life,
-            wear=wear,
+            wear=wear or (),
             wear_unit=wear_unit,
             step_s=1.0 if step is None else step,
             age=age,
@@ -76,6 +77,8 @@ def recordings(
     ],
     out: DatasetOut,
     rate: Rate = None,
+    time: TimeColumn = None,
+    wear_unit: WearUnit = None,
     plant: Annotated[
         Path | None, typer.Option(metavar="PLANT.yaml", help="Measure as a machine in it would.")
     ] = None,
@@ -83,7 +86,7 @@ def recordings(
     window: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="1 by default, or the machine's.")
     ] = None,
-    ignore: Annotated[list[str] | None, _column("Not a cutting condition. Repeatable.")] = None,
+    ignore: Annotated[list[str] | None, _column("Of the index or recordings. Repeatable.")] = None,
 ) -> None:
     """Raw recordings of cuts, listed in an index. Its other numbers are cutting conditions."""
     from edgelife.plant import load_plant
@@ -100,6 +103,8 @@ def recordings(
             import_recordings,
             index,
             rate_hz=rate,
+            time=time,
+            wear_unit=wear_unit,
             machine=machines.get(machine or ""),
             window_s=None if window is None else checked_window_s(window),
             ignore=ignore or (),

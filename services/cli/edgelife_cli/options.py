@@ -22,6 +22,14 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a l
 Rate = Annotated[
     float | None, typer.Option(metavar="HZ", help="The sampling rate, if the file does not say.")
 ]
+TimeColumn = Annotated[
+    str | None,
+    typer.Option("--time", metavar="COL", help='The time, with any missing unit: "Ticks (ms)".'),
+]
+Ignored = Annotated[
+    list[str] | None,
+    typer.Option("--ignore", metavar="COL", help="Leave it out; * is any letters. Repeatable."),
+]
 DatasetOut = Annotated[Path, typer.Option(metavar="DATASET", help="The data set to write.")]
 By = Annotated[
     str,

@@ -11,7 +11,7 @@ import typer
 
 from edgelife.errors import UserError
 from edgelife.spreadsheets import inert
-from edgelife_cli.options import AsJson, Rate
+from edgelife_cli.options import AsJson, Ignored, Rate, TimeColumn
 from edgelife_cli.terminal import printable
 
 app = typer.Typer()
@@ -20,38 +20,53 @@ MAX_WINDOW_S = 86_400
 
 
 @app.command()
-def info(file: Path, rate: Rate = None, as_json: AsJson = False) -> None:
+def info(
+    file: Path,
+    rate: Rate = None,
+    time: TimeColumn = None,
+    ignore: Ignored = None,
+    as_json: AsJson = False,
+) -> None:
     """List a recording's channels, with their units, rates and lengths."""
     from edgelife_daq.recordings import open_recording
 
-    channels = open_recording(file, rate).channels
+    channels = open_recording(file, rate, time, ignore).channels
     if as_json:
-        print(json.dumps({"channels": [asdict(channel) for channel in channels]}))
+        listed = [
+            {key: value for key, value in asdict(each).items() if value or key != "start_s"}
+            for each in channels
+        ]
+        print(json.dumps({"channels": listed}))
     else:
         rows = [("name", "unit", "rate_hz", "samples", "seconds")]
         for each in channels:
             rate_hz = f"{each.rate_hz:.10g}" if each.rate_hz else "unknown"
             seconds = f"{each.samples / each.rate_hz:.6g}" if each.rate_hz else ""
+            if each.start_s:
+                seconds += f" from {each.start_s:.6g}"
             name, unit = printable(each.name), printable(each.unit or "")
             rows.append((name, unit, rate_hz, str(each.samples), seconds))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             print("  ".join(map(str.ljust, row, widths)).rstrip())
     if not all(channel.rate_hz for channel in channels):
-        typer.echo(f"{file} shows no even sampling rate; give it with --rate HZ", err=True)
+        cure = "give it with --rate HZ, or name the time's column with --time COL"
+        typer.echo(f"{file} shows no even sampling rate; {cure}", err=True)
 
 
 @app.command()
 def features(
     file: Path,
     rate: Rate = None,
+    time: TimeColumn = None,
+    ignore: Ignored = None,
     window: Annotated[float, typer.Option(metavar="SECONDS", help="The window's length.")] = 1.0,
 ) -> None:
     """Print CSV with the features of every whole window of a recording, cutting or not."""
     from edgelife_daq.recordings import open_recording
     from edgelife_daq.recordings.blocks import recording_records
 
-    recording = open_recording(file, rate)
+    recording = open_recording(file, rate, time, ignore)
     if checked_window_s(window) * max(recording.rates_hz.values()) < 1:
         raise UserError(f"{file} has no sample in a window of {window:g} s; raise --window")
 
@@ -65,7 +80,7 @@ def features(
     names = [f"{channel}_{feature}" for channel in channels for feature in FEATURES]
     csv.writer(sys.stdout, lineterminator="\n").writerow(["start_s", *map(inert, names)])
     line = "%.12g" + ",%.9g" * len(names) + "\n"
-    records, count = recording_records(recording, "recording", 0), 0
+    records, count = recording_records(recording, "recording", 0, filled=True), 0
     with Progress(
         console=Console(stderr=True), redirect_stdout=False, disable=sys.stdout.isatty()
     ) as progress:

@@ -9,7 +9,7 @@ import typer
 
 from edgelife import units
 from edgelife.errors import UserError
-from edgelife_cli.options import AsJson, Rate, machine_named, parsed
+from edgelife_cli.options import AsJson, Ignored, Rate, TimeColumn, machine_named, parsed
 
 if TYPE_CHECKING:
     from edgelife.host.process import Process
@@ -41,6 +41,8 @@ def replay(
         str | None, typer.Option(metavar="30s", help="Enter measured wear as inspections.")
     ] = None,
     rate: Rate = None,
+    time: TimeColumn = None,
+    ignore: Ignored = None,
     as_json: AsJson = False,
 ) -> None:
     """Feed a recording or a data set into the chain. Its events are never work orders."""
@@ -79,15 +81,19 @@ def replay(
         plant = load_plant(plant_file) if plant_file else _scratch_plant(Path(scratch), model)
         name = _target(plant, machine)
         if DATASET.resembles(source):
+            if time or ignore:
+                raise UserError("--time and --ignore are for recordings, not data sets")
             playback = playing.of_dataset(source, name, plant.machines[name], life, tool, every_s)
         elif life or tool or every_s:
             raise UserError("--life, --tool and --inspect-every are for data sets, not recordings")
         else:
+            from edgelife_daq.recordings import open_recording
             from edgelife_features.recording import starts_in_cut
 
+            recording = open_recording(source, rate, time, ignore)
             opening = partial(starts_in_cut, plant.machines[name])
             playback = playing.of_recording(
-                source, name, plant.machines[name], rate, opening, paced=bool(speed)
+                recording, name, plant.machines[name], opening, paced=bool(speed)
             )
         asyncio.run(main(plant, playback))
 

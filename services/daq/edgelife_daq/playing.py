@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from edgelife.dataset import load_dataset
 from edgelife.errors import UserError
@@ -18,6 +19,9 @@ from edgelife.plant import Machine, Plant
 from edgelife.topics import SIGNALS, WINDOWS, Topic
 from edgelife_daq.intake import Intake, claim
 from edgelife_daq.replay import dataset_records
+
+if TYPE_CHECKING:
+    from edgelife_daq.recordings import Recording
 
 _BATCH_BYTES = 2**22
 _RECORD_BYTES = 2**12
@@ -84,21 +88,18 @@ def of_dataset(
 
 
 def of_recording(
-    path: Path,
+    recording: "Recording",
     name: str,
     machine: Machine,
-    rate_hz: float | None,
     starts_in_cut: Callable[[Iterable[Record]], bool],
     *,
     paced: bool,
 ) -> Playback:
     """Unlike a live machine, a recording may begin in the middle of a cut."""
-    from edgelife_daq.recordings import open_recording
     from edgelife_daq.recordings.blocks import recording_records
 
-    recording = open_recording(path, rate_hz)
     recording.name_as(machine.channels)
-    duration_s = max(each.samples / (each.rate_hz or math.inf) for each in recording.channels)
+    duration_s = recording.duration_s
     in_cut = starts_in_cut(recording_records(recording, name, 0))
 
     def records(start_ns: int) -> Iterator[Record]:

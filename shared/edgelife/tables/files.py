@@ -35,15 +35,17 @@ def read_table(path: Path | str) -> Table:
     """
     path = Path(path)
     name, _, sheet = path.name.rpartition("#")
+    separator = ""
     with _refusing_unreadable(path):
         if name.lower().endswith(_WORKBOOKS):
             grid = _read_workbook(path.with_name(name), sheet)
         elif path.suffix.lower() in _WORKBOOKS:
             grid = _read_workbook(path, None)
         else:
-            grid = _read_text(path)
+            grid, separator = _read_text(path)
     layout = find_layout(grid.drop(_LINE).head(HEAD_ROWS).fill_null("").rows(), path)
-    table = tabulate(path, _without_footer(grid[layout.first_row :], path), layout.columns)
+    rows = _without_footer(grid[layout.first_row :], path)
+    table = tabulate(path, rows, layout.columns, separator)
     if not len(table):
         raise UserError(f"{path} has a header but no rows; export or save it again")
     return table
@@ -63,7 +65,7 @@ def split_grid(path: Path, lines: Iterable[str], separator: str, first_line: int
     return pl.concat(parts, how="diagonal", rechunk=True)
 
 
-def tabulate(path: Path, grid: pl.DataFrame, columns: Sequence[Column]) -> Table:
+def tabulate(path: Path, grid: pl.DataFrame, columns: Sequence[Column], separator: str) -> Table:
     """The grid's filled rows, under these columns. A value under none of them is a mistake."""
     lines = grid[_LINE]
     padded = (each.fill_null("") for each in grid.drop(_LINE))
@@ -72,12 +74,24 @@ def tabulate(path: Path, grid: pl.DataFrame, columns: Sequence[Column]) -> Table
     named = pl.DataFrame({str(c.position): cells.pop(c.position, empty) for c in columns})
     for at, unnamed in cells.items():
         if len(strays := lines.filter(unnamed != "")):
+            cure = "name it, or put quotes around a value that holds the separator"
+            row = grid.filter(lines == strays[0]).drop(_LINE).row(0)
+            if separator == "," and _has_split_number(row, at):
+                cure = (
+                    "a comma seems to be both the separator and the decimal mark, so save the "
+                    "file with semicolons between values, or with decimal points"
+                )
             raise UserError(
-                f"{path}, line {strays[0]}: column {at + 1} has a value but no name; "
-                "name it, or put quotes around a value that holds the separator"
+                f"{path}, line {strays[0]}: column {at + 1} has a value but no name; {cure}"
             )
     filled = named.select(pl.any_horizontal(pl.all() != "")).to_series()
     return Table(path, columns, named.filter(filled), lines.filter(filled).to_numpy())
+
+
+def _has_split_number(cells: Sequence[str | None], stray: int) -> bool:
+    """Whether the stray cell could be half of a number, in a row where none has decimals."""
+    has_decimals = any(re.fullmatch(r" *[-+]?\d*[.,]\d+ *", cell or "") for cell in cells)
+    return not has_decimals and bool(re.fullmatch(r"-?\d+([eE][-+]?\d+)?\s*", cells[stray] or ""))
 
 
 def _without_footer(grid: pl.DataFrame, path: Path) -> pl.DataFrame:
@@ -104,12 +118,13 @@ def _refusing_unreadable(path: Path) -> Iterator[None]:
         raise UserError(f"cannot read {path}: {fault.strerror or fault}; check the path") from None
 
 
-def _read_text(path: Path) -> pl.DataFrame:
+def _read_text(path: Path) -> tuple[pl.DataFrame, str]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     with opener(path, "rt", encoding="utf-8-sig") as file:
         lines = iter(lambda: _whole(file.readline(MAX_LINE_CHARACTERS), path), "")
         head = list(islice(lines, HEAD_ROWS))
-        return split_grid(path, chain(head, lines), find_separator(head), first_line=1)
+        separator = find_separator(head)
+        return split_grid(path, chain(head, lines), separator, first_line=1), separator
 
 
 def _whole(line: str, path: Path) -> str:

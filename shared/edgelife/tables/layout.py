@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"[-+\u2212]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _NUMBER_OR_DATE = re.compile(rf"{_NUMBER.pattern}|\d+[-/.:]\d+[-/.:]\d[-+\d:.,TZ ]*")
 _UNIT = re.compile(
     r"[-%]|[mµμunkM]?(m|s|N|Nm|V|A|W|Pa|Hz|g)|mm/(min|rev|s)|m/(min|s\^?[2²]?)|°C?|dB|rpm|min|h"
-    r"|(?i:sec(ond)?s?|volts?|newtons?|amps?|bar|deg|units?)"
+    r"|(?i:[mµμun]?s|sec(ond)?s?|volts?|newtons?|amps?|bar|deg|units?)"
 )
 _SPOILT_NUMBER = re.compile(r"#|(about|approx|ca|[<>~≈])?\W{0,2}\d(?!/)")
 _BRACKETED = re.compile(r"(.*?) ?[(\[]([^()\[\]]*)[)\]]")
@@ -46,11 +46,12 @@ class Layout:
 
 
 def split_unit(name: str) -> tuple[str, str]:
-    """Parts `Fx [N]` or `Fx (N)` into name and unit. `Force (left)` is all name."""
+    """Parts `Fx [N]`, `Fx (N)` or `Fx / N` into name and unit. `Force (left)` is all name."""
     found = _BRACKETED.fullmatch(name)
     if found and found[1] and (name.endswith("]") or _UNIT.fullmatch(found[2])):
         return found[1], found[2]
-    return name, ""
+    quantity, _, unit = name.partition(" / ")
+    return (quantity, unit) if _UNIT.fullmatch(unit) else (name, "")
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -157,9 +158,15 @@ def _split_header(rows: dict[int, list[str]]) -> tuple[list[list[str]], int]:
         last += 1  # a row of units that names none
     while size.get(first - 1, 0) >= min(2, body_size) and first - 1 not in with_values:
         first -= 1
+    if first == last and size.get(first - 1) == size[last] and _are_units(rows[last]):
+        first -= 1  # an oscilloscope names its channels 1, 2 and so on
     if first == last and 2 * size[last] <= body_size and _filled(rows[last]) == [0]:
         return [], first_values  # a title over columns that have no names
     return [rows[index] for index in range(first, last + 1)], last + 1
+
+
+def _are_units(row: Row) -> bool:
+    return all(_UNIT.fullmatch(cell) for cell in row if cell)
 
 
 def _is_mistyped(row: Row, above: Row, valued: Sequence[int]) -> bool:

@@ -8,15 +8,15 @@ from edgelife_daq.recordings.recording import Recording
 
 
 def recording_records(
-    recording: Recording, machine: str, start_ns: int, longest_s: float = inf
+    recording: Recording, machine: str, start_ns: int, longest_s: float = inf, filled: bool = False
 ) -> Iterator[Block | Watermark]:
     """Blocks in the order of their starts, not yet numbered, and a last watermark at the end.
 
     `start_ns` also names the acquisition, so no window spans two recordings. `longest_s` shortens
-    the blocks, for playing at a pace.
+    the blocks, for playing at a pace. `filled` puts NaN where nothing was recorded.
     """
     marked_ns = end_ns = start_ns
-    for chunk in recording.chunks(longest_s):
+    for chunk in recording.chunks(longest_s, filled=filled):
         time_ns = start_ns + round(chunk.start_s * SECOND_NS)
         if time_ns > marked_ns:
             marked_ns = time_ns

@@ -1,59 +1,76 @@
 """Finds the column that holds the time, and the rate that it shows."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgelife_daq.recordings.contents import Group, Piece
-
 _TIME_NAME = re.compile(
-    r"(?:.*/)?(?:(?:elapsed|relative|sample)[ _]?)?(?:time(?:[ _]?stamp)?|t|zeit|x_value|(seconds))"
-    r"(?:[ _]?(?:in )?([mμun]?s|sec|seconds|min))?"
+    r"(?:.*[/.])?(?:(?:elapsed|relative|sample)[ _]?)?"
+    r"(?:time(?:[ _]?stamp)?|t|zeit|x_value|(seconds))"
+    r"(?:[ _/]?(?:in )?([mμun]?s|sec|seconds|min))?"
 )
-_UNIT_S = {"ns": 1e-9, "us": 1e-6, "μs": 1e-6, "ms": 1e-3, "min": 60.0, "h": 3600.0}
-_UNIT_S |= dict.fromkeys(["s", "sec", "second", "seconds"], 1.0)
+UNIT_S = {"ns": 1e-9, "100ns": 1e-7, "us": 1e-6, "μs": 1e-6, "ms": 1e-3, "min": 60.0, "h": 3600.0}
+UNIT_S |= dict.fromkeys(["s", "sec", "second", "seconds"], 1.0)
 
 _JUMP_STEPS = 2.5
 """A logger's jitter stays under this; a pause or a lost buffer does not."""
+_LEAST_TICKS = 1e9
+
+
+class Column(NamedTuple):
+    at: int
+    name: str
+    unit: str
+    values: NDArray[Any]
+    """Its first ones."""
 
 
 @dataclass(frozen=True)
 class Clock:
     column: int
-    unit_s: float
+    unit_s: float | None
+    """None if a person has named the column, but nothing gives its unit."""
     rate_hz: float | None
-    """None if the times are uneven."""
-
-    def seconds(self, piece: Piece, origin: Piece) -> NDArray[np.float64]:
-        """Since the first sample of `origin`, subtracted before any precision can be lost."""
-        elapsed = piece[self.column] - origin[self.column][0]
-        if elapsed.dtype.kind == "m":
-            elapsed = elapsed / np.timedelta64(1, "s")
-        seconds: NDArray[np.float64] = elapsed.astype(np.float64) * self.unit_s
-        return seconds
+    """None if the times are uneven, or their unit unknown."""
+    start_s: float | None
 
 
-def find_clock(group: Group, first: Piece, given_hz: float | None) -> Clock | None:
-    """A time with no unit is in seconds if it has fractions. Whole numbers could be anything."""
-    for column, (name, unit) in enumerate(zip(group.names, group.units, strict=True)):
-        values = first[column]
-        if values.dtype.kind in "mM":
-            return _timed(column, 1.0, first)
-        named = _TIME_NAME.fullmatch(name.casefold())
-        if not named or values[-1] < values[0]:
-            continue
-        if unit_s := _UNIT_S.get(unit.casefold() or named[1] or named[2]):
-            return _timed(column, unit_s, first)
-        if not unit and _has_fractions(values) and np.mean(np.diff(values) >= 0) > 0.99:
-            return _timed(column, 1.0, first)
-    if group.names[0] == "ch0" and len(first) > 1 and not group.rate_hz:
-        clock = _timed(0, 1.0, first)
-        if clock.rate_hz and _is_a_ramp(first[0]) and not differs(clock.rate_hz, given_hz):
-            return clock
-    return None
+def names_a_time(name: str, unit: str) -> bool:
+    return unit.casefold() in UNIT_S or bool(_TIME_NAME.fullmatch(name.casefold()))
+
+
+def find_clocks(columns: Sequence[Column], named: Mapping[str, str]) -> list[Clock]:
+    """Every column that holds a time, the best first. `named` are a person's, with any unit."""
+    told = [c._replace(unit=named[c.name] or c.unit) for c in columns if c.name in named]
+    others = filter(None, (_clock(c, named=False) for c in columns if c.name not in named))
+    evenest_first = sorted(others, key=lambda clock: clock.rate_hz is None)
+    return [*filter(None, (_clock(column, named=True) for column in told)), *evenest_first]
+
+
+def unnamed_clock(first: Column, given_hz: float | None) -> Clock | None:
+    """In a file with no header, a first column of evenly rising fractions is the time."""
+    if first.name != "ch0" or not _is_a_ramp(first.values):
+        return None
+    clock = _timed(first, 1.0)
+    return clock if clock.rate_hz and not differs(clock.rate_hz, given_hz) else None
+
+
+def counts_ticks(values: NDArray[Any]) -> bool:
+    """No sensor's reading rises without end past a billion; a controller's own clock does."""
+    return bool(values.dtype.kind in "iuf" and values[-1] >= _LEAST_TICKS and _rises(values))
+
+
+def elapsed_s(times: NDArray[Any], since: Any, unit_s: float) -> NDArray[np.float64]:
+    """Subtracts before any precision can be lost."""
+    elapsed = times - since
+    if elapsed.dtype.kind == "m":
+        elapsed = elapsed / np.timedelta64(1, "s")
+    seconds: NDArray[np.float64] = elapsed.astype(np.float64) * unit_s
+    return seconds
 
 
 def differs(rate_hz: float, given_hz: float | None) -> bool:
@@ -69,17 +86,42 @@ def first_jump(seconds: NDArray[np.float64], rate_hz: float) -> int | None:
     return int(jumps[0]) + 1 if len(jumps) else None
 
 
-def _timed(column: int, unit_s: float, first: Piece) -> Clock:
-    seconds = Clock(column, unit_s, None).seconds(first, first)
+def _clock(column: Column, named: bool) -> Clock | None:
+    """A time with no unit is in seconds if it has fractions. Whole numbers could be anything."""
+    values = column.values
+    if values.dtype.kind in "mM":
+        return _timed(column, 1.0)
+    spelled = _TIME_NAME.fullmatch(column.name.casefold())
+    unit = column.unit.casefold() or (spelled and (spelled[1] or spelled[2]))
+    if unit in UNIT_S:
+        is_time = named or (spelled and values[-1] >= values[0]) or _rises(values)
+        return _timed(column, UNIT_S[unit]) if is_time else None
+    if not unit and (named or spelled) and _has_fractions(values) and (named or _rises(values)):
+        return _timed(column, 1.0)
+    return Clock(column.at, None, None, None) if named else None
+
+
+def _timed(column: Column, unit_s: float) -> Clock:
+    first = column.values[0]
+    start_s = float(elapsed_s(first, np.zeros((), first.dtype), unit_s))
+    rate_hz = _even_rate_hz(elapsed_s(column.values, first, unit_s))
+    return Clock(column.at, unit_s, rate_hz, start_s if np.isfinite(start_s) else None)
+
+
+def _even_rate_hz(seconds: NDArray[np.float64]) -> float | None:
     if not 0 < seconds[-1] < np.inf:
-        return Clock(column, unit_s, None)
+        return None
     rate_hz = float((len(seconds) - 1) / seconds[-1])
     if first_jump(seconds, rate_hz) is not None:
-        return Clock(column, unit_s, None)
+        return None
     # Rounded times make 51200 Hz look like 51199.98: take the roundest rate that they allow.
     doubt = 2 * np.abs(seconds - np.arange(len(seconds)) / rate_hz).max() / seconds[-1] + 1e-9
     rounded = (float(f"{rate_hz:.{digits}g}") for digits in range(3, 18))
-    return Clock(column, unit_s, next(hz for hz in rounded if abs(hz / rate_hz - 1) <= doubt))
+    return next(hz for hz in rounded if abs(hz / rate_hz - 1) <= doubt)
+
+
+def _rises(values: NDArray[Any]) -> bool:
+    return bool(values[-1] > values[0] and np.mean(values[1:] >= values[:-1]) > 0.99)
 
 
 def _has_fractions(values: NDArray[Any]) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from edgelife.errors import UserError
 from edgelife.tables.layout import HEAD_ROWS, find_layout, find_separator, split_rows
+from edgelife_daq.recordings import twincat
 from edgelife_daq.recordings.contents import Contents, Group
 from edgelife_daq.recordings.text import Body, read_head
 
@@ -14,6 +15,8 @@ _STAMP = re.compile(r"([\d./-]{8,10}[T ])?\d\d?:\d\d:\d\d([.,]\d+)?(Z|[-+][\d:]+
 
 def read(path: Path) -> Contents:
     head, scale = read_head(path)
+    if separator := twincat.separator_of(head):
+        return twincat.read(path, head, scale, separator)
     # Loggers write units in any code page, and a file this size cannot simply be saved again.
     lines = [line.decode("utf-8-sig", errors="replace") for line in head[:HEAD_ROWS]]
     separator = find_separator(lines)

@@ -3,14 +3,11 @@
 import mmap
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
 class MappedValues:
@@ -19,8 +16,8 @@ class MappedValues:
     That covers channels stored whole, chunk by chunk, and sample by sample.
     """
 
-    def __init__(self, opener: Opener) -> None:
-        self._opener = opener
+    def __init__(self, path: Path) -> None:
+        self._path = path
         self._firsts = array("q", [0])
         self._runs = array("q")
         self._types: list[np.dtype[Any]] = []
@@ -48,7 +45,7 @@ class MappedValues:
     def read(self, start: int, stop: int) -> NDArray[Any]:
         # Pages that were touched count as memory for as long as their map lives, so each read
         # has a map of its own, which goes when the returned array does.
-        with self._opener() as file:
+        with self._path.open("rb") as file:
             pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         parts = []
         while start < stop:

@@ -1,63 +1,76 @@
-"""MATLAB's files. Each vector is a channel, as is each column of a matrix, also inside structs."""
+"""MATLAB's files. Up to version 7 scipy loads them whole; from 7.3 they are HDF5."""
 
-import re
+import warnings
 from collections.abc import Iterator
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import Any
 
 import h5py
-from numpy.typing import NDArray
+import numpy as np
+from scipy.io import loadmat
+from scipy.io.matlab import MatlabOpaque, varmats_from_mat
 
 from edgelife.errors import UserError
-from edgelife.messages.signals import MAX_CHANNELS
-from edgelife_daq.recordings import mat5
-from edgelife_daq.recordings.contents import Contents, Signal, grouped
-from edgelife_daq.recordings.mat5 import Matrix
+from edgelife_daq.recordings import hdf5
+from edgelife_daq.recordings.contents import Contents
+from edgelife_daq.recordings.matrices import MOST_ELEMENTS, Matrix, contents_of, is_numeric
 
-_RATE_NAME = re.compile(r"(?:.*\.)?(?:fs|sampl(?:e|ing)_?(?:rate|freq(?:uency)?)|rate_hz)(?:_hz)?")
+MAX_BYTES = 2 * 10**9
+_BYTE_ORDER = slice(126, 128)
 
 
 def read(path: Path) -> Contents:
-    """A number named `fs`, `sample_rate` or the like is the rate."""
-    found, cut_off = (list(_in_hdf5(path)), False) if h5py.is_hdf5(path) else mat5.scan(path)
-    matrices = [each for each in found if isinstance(each, Matrix)]
-    rates_hz = {
-        float(each.read(0, 0, 1)[0])
-        for each in matrices
-        if each.samples == 1 and _RATE_NAME.fullmatch(each.name.lower())
-    }
-    rate_hz = rates_hz.pop() if len(rates_hz) == 1 else None
-    signals = []
-    for matrix in matrices:
-        if matrix.channels > MAX_CHANNELS:
-            raise UserError(f"{path}: {matrix.name} has over {MAX_CHANNELS} channels; save fewer")
-        for channel in range(matrix.channels if matrix.samples > 1 else 0):
-            name = matrix.name if matrix.channels == 1 else f"{matrix.name}_{channel}"
-            signals.append(Signal(name, "", rate_hz, matrix.samples, partial(matrix.read, channel)))
-    return Contents(grouped(signals), cut_off, [each for each in found if isinstance(each, str)])
+    if h5py.is_hdf5(path):
+        return hdf5.read(path)
+    with path.open("rb") as file:
+        if file.read(_BYTE_ORDER.stop)[_BYTE_ORDER] not in (b"IM", b"MI"):
+            raise UserError(f"{path} is no MAT-file of version 5 or later; save it with -v7")
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path} is over {MAX_BYTES / 1e9:g} GB; save it with -v7.3")
+    # One wrong byte can crash scipy's reader outright, so it gets a process of its own.
+    with ProcessPoolExecutor(1) as apart:
+        try:
+            variables, cut_off = apart.submit(_load, path).result()
+        except BrokenProcessPool:
+            raise ValueError("it crashed the reader, or does not fit in memory") from None
+    found = (each for name, value in variables.items() for each in _walk(name, value))
+    return contents_of(path, found, cut_off)
 
 
-def _in_hdf5(path: Path) -> Iterator[Matrix | str]:
-    """Version 7.3. Yields the bare name of what holds no signal."""
-    with h5py.File(path) as file:
-        keys: list[str] = []
-        file.visit(keys.append)
-        for key in keys:
-            if key.startswith("#") or not isinstance(data := file[key], h5py.Dataset):
-                continue
-            name = key.replace("/", ".")
-            is_text = data.attrs.get("MATLAB_class") == b"char" or "MATLAB_empty" in data.attrs
-            if data.ndim != 2 or data.dtype.kind not in "biuf" or is_text or not data.size:
-                yield name
-            else:
-                yield Matrix(name, min(data.shape), max(data.shape), partial(_slice, path, key))
+def _load(path: Path) -> tuple[dict[str, Any], bool]:
+    """The variables that are whole, and whether the last one is not."""
+    with path.open("rb") as file:
+        stored = varmats_from_mat(file)[::-1]
+    variables: dict[str, Any] = {}
+    while stored:
+        name, content = stored.pop()
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                value = loadmat(content, simplify_cells=True).get(name)
+        except OSError:
+            if stored or not variables:
+                raise
+            return variables, True
+        if isinstance(value, MatlabOpaque):  # such as a string, which is stored with no name
+            name, value = value["s0"].item().decode(), None
+        if name:
+            variables[name] = value
+    return variables, False
 
 
-def _slice(path: Path, key: str, channel: int, start: int, stop: int) -> NDArray[Any]:
-    with h5py.File(path) as file:
-        rows, columns = (data := file[key]).shape
-        values: NDArray[Any] = (
-            data[channel, start:stop] if rows <= columns else data[start:stop, channel]
-        )
-    return values
+def _walk(name: str, value: Any) -> Iterator[Matrix | str]:
+    """Structs come as dicts, and cell and struct arrays as lists or arrays of objects."""
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        value = value.ravel().tolist()
+    if isinstance(value, dict):
+        for field, each in value.items():
+            yield from _walk(f"{name}.{field}", each)
+    elif isinstance(value, list) and len(value) <= MOST_ELEMENTS:
+        for number, each in enumerate(value):
+            yield from _walk(f"{name}_{number}", each)
+    elif not isinstance(value, list) and is_numeric((a := np.asarray(value)).shape, a.dtype.kind):
+        yield Matrix(name, a.shape, a.__getitem__)
+    else:
+        yield name

@@ -1,44 +1,41 @@
 """Parquet: a column for each channel, and perhaps one for the time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
-from pyarrow.parquet import ParquetFile
+import polars as pl
 
 from edgelife.tables.layout import split_unit
 from edgelife_daq.recordings.contents import Contents, Group, Piece
 
 _PANDAS_ROW_NUMBERS = "__index_level_0__"
+_VALUES_AT_ONCE = 8_000_000
+"""Each slice decodes its row groups afresh, so it is best no smaller than one of them."""
 
 
 def read(path: Path) -> Contents:
-    with ParquetFile(path) as file:
-        schema, samples = file.schema_arrow, file.metadata.num_rows
-    kept = [field.name for field in schema if _is_time(field) or _is_signal(field)]
-    left_out = [name for name in schema.names if name not in kept]
+    table = pl.scan_parquet(path.resolve(), glob=False)
+    schema = table.collect_schema()
+    kept = [name for name, kind in schema.items() if name != _PANDAS_ROW_NUMBERS and _is_kept(kind)]
     if not kept:
         return Contents([])
+    samples = table.select(pl.len()).collect().item()
     names, units = zip(*map(split_unit, kept), strict=True)
-    group = Group(names, units, None, samples, partial(_pieces, path, kept))
-    return Contents([group], left_out=left_out)
+    signals = table.cast({pl.Boolean: pl.Int8, pl.Decimal: pl.Float64})
+    group = Group(names, units, None, samples, partial(_pieces, signals, kept, samples))
+    return Contents([group], left_out=[name for name in schema if name not in kept])
 
 
-def _is_time(field: pa.Field) -> bool:
-    return bool(pa.types.is_timestamp(field.type) or pa.types.is_duration(field.type))
+def _is_kept(kind: pl.DataType) -> bool:
+    return kind.is_numeric() or kind in (pl.Boolean, pl.Datetime, pl.Duration)
 
 
-def _is_signal(field: pa.Field) -> bool:
-    kinds = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean)
-    return field.name != _PANDAS_ROW_NUMBERS and any(kind(field.type) for kind in kinds)
-
-
-def _pieces(path: Path, columns: list[str], step: int) -> Iterator[Piece]:
-    # Unbuffered, each column of a row group is read whole, and a row group can be the whole file.
-    with ParquetFile(path, buffer_size=2**18, pre_buffer=False) as file:
-        for batch in file.iter_batches(step, columns=columns, use_threads=False):
-            yield [
-                (each.cast(pa.int8()) if each.type == pa.bool_() else each).to_numpy(False)
-                for each in batch.columns
-            ]
+def _pieces(
+    table: pl.LazyFrame, names: Sequence[str], samples: int, columns: Sequence[int], step: int
+) -> Iterator[Piece]:
+    wanted = table.select(pl.selectors.by_name([names[at] for at in columns]))
+    rows = max(step, _VALUES_AT_ONCE // len(columns))
+    for start in range(0, samples, rows):
+        for frame in wanted.slice(start, rows).collect().iter_slices(step):
+            yield [column.to_numpy() for column in frame]

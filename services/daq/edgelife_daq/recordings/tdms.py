@@ -1,135 +1,116 @@
-"""NI's TDMS. npTDMS reads the metadata and knows the scales.
+"""NI's TDMS. npTDMS reads the metadata and knows the scales."""
 
-It reads samples only a whole chunk at a time, and a chunk can be the whole file. So they are
-mapped from where its table of segments says that they are.
-"""
-
+import io
 import logging
-from collections import defaultdict
+import os
+import struct
 from collections.abc import Iterator
-from functools import cache, partial
-from itertools import accumulate
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
-from nptdms import TdmsFile, types
-from nptdms.base_segment import RawChannelDataChunk
-from nptdms.common import toc_properties
-from nptdms.daqmx import DaqmxSegmentObject, get_buffer_dimensions
+from nptdms import TdmsFile
 from nptdms.log import log_manager
-from nptdms.scaling import get_scaling
-from numpy.typing import NDArray
 
+from edgelife_daq.recordings.clock import names_a_time
 from edgelife_daq.recordings.contents import Contents, Signal, grouped
-from edgelife_daq.recordings.mapped import MappedValues
+from edgelife_daq.recordings.tdms_segments import Segments
 
 log_manager.set_level(logging.ERROR)  # a cut-off file is reported once, in our words
 
-_Stream = tuple[MappedValues, Any]
-"""Raw values, and the DAQmx scaler that picks its bits from them, if there is one."""
-
-
-class _Place(NamedTuple):
-    """Where one stream of values lies within each chunk of a segment, in bytes."""
-
-    object: Any
-    scaler: Any
-    offset: int
-    short_offset: int
-    """In a last chunk that is shorter than the others."""
-    stride: int
+_LEAD_IN_BYTES = 28
+_BIG_ENDIAN = 1 << 6
+_UNSET_STEP_HZ = 1.0
+"""LabVIEW gives values that are no waveform a step of 1."""
 
 
 def read(path: Path) -> Contents:
     # Given a name, npTDMS would trust an index file beside it, which a crash leaves stale.
     with path.open("rb") as file:
-        tdms = TdmsFile.open(file)
-    segments = tdms._reader._segments
-    streams: dict[str, dict[int | None, _Stream]] = defaultdict(dict)
-    for segment in segments:
-        for place in _places(segment):
-            key = place.scaler.scale_id if place.object.data_type is types.DaqMxRawData else None
-            if key not in (own := streams[place.object.path]):
-                own[key] = MappedValues(lambda: path.open("rb")), place.scaler
-            _add_runs(own[key][0], segment, place)
+        *_, last_start, end = 0, *_segment_bounds(file)
+    try:
+        tdms = _metadata(path, end)
+    except Exception:
+        if not last_start:
+            raise
+        tdms = _metadata(path, end := last_start)  # a crash tore the last segment's metadata
+    segments = Segments(path, tdms)
 
     signals, left_out, bare_names = [], [], {}
     for group in tdms.groups():
+        own = []
         for channel in group.channels():
-            name, properties = f"{group.name}/{channel.name}", channel.properties
+            name = f"{group.name}/{channel.name}"
             if "edgelife_machine" in tdms.properties:
                 name = channel.name  # our own recording replays under the plant file's names
-            if not len(channel) or channel.dtype.kind not in "biuf":
+            if len(channel) and channel.dtype.kind in "biufM":
+                own.append(_signal(name, group, channel, segments))
+                bare_names[name] = channel.name
+            else:
                 left_out.append(name)
-                continue
-            scaling = get_scaling(properties, group.properties, tdms.properties)
-            step_s = properties.get("wf_increment")
-            rate_hz = float(f"{1 / step_s:.12g}") if step_s else None
-            unit = str(properties.get("unit_string") or properties.get("NI_UnitDescription", ""))
-            values = partial(_scaled, streams[channel.path], scaling)
-            samples = min(len(raw) for raw, _ in streams[channel.path].values())
-            signals.append(Signal(name, unit, rate_hz, samples, values))
-            bare_names[name] = channel.name
-    ends_early = bool(segments) and segments[-1].next_segment_pos < path.stat().st_size
-    cut_off = tdms.file_status.incomplete_final_segment or ends_early
+        timed = {each.samples for each in own if each.is_time}
+        signals += [
+            replace(each, rate_hz=None, start_s=None)
+            if each.samples in timed and each.rate_hz == _UNSET_STEP_HZ
+            else each
+            for each in own
+        ]
+    cut_off = tdms.file_status.incomplete_final_segment or end < path.stat().st_size
     return Contents(grouped(signals), cut_off, left_out, bare_names)
 
 
-def _places(segment: Any) -> Iterator[_Place]:
-    objects = [each for each in segment.ordered_objects if each.has_data]
-    short = segment.final_chunk_lengths_override or {}
-    if any(isinstance(each, DaqmxSegmentObject) for each in objects):
-        buffers = get_buffer_dimensions(objects)
-        starts = list(accumulate((rows * width for rows, width in buffers), initial=0))
-        for each in objects:
-            for scaler in each.daqmx_metadata.scalers:
-                offset = starts[scaler.raw_buffer_index] + scaler.byte_offset()
-                yield _Place(each, scaler, offset, offset, buffers[scaler.raw_buffer_index][1])
-    elif segment.toc_mask & toc_properties["kTocInterleavedData"] and len(objects) > 1:
-        starts = list(accumulate((each.data_type.size for each in objects), initial=0))
-        for each, offset in zip(objects, starts, strict=False):
-            yield _Place(each, None, offset, offset, starts[-1])
-    else:
-        offset = short_offset = 0
-        for each in objects:
-            yield _Place(each, None, offset, short_offset, each.data_type.size)
-            offset += each.data_size
-            short_offset += short.get(each.path, 0) * (each.data_type.size or 0)
+def _signal(name: str, group: Any, channel: Any, segments: Segments) -> Signal:
+    properties = {key.casefold(): value for key, value in channel.properties.items()}
+    step_s = properties.get("wf_increment")
+    unit = str(properties.get("unit_string") or properties.get("ni_unitdescription", ""))
+    start_s = properties.get("wf_start_offset")
+    # A waveform in relative time has LabVIEW's zero, in 1904, as its start.
+    if isinstance(stamp := properties.get("wf_start_time"), np.datetime64):
+        since_1970_s = float((stamp - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+        start_s = max(since_1970_s, 0) + (start_s or 0)
+    return Signal(
+        name=name,
+        unit=unit,
+        rate_hz=float(f"{1 / step_s:.12g}") if step_s else None,
+        samples=segments.samples(channel),
+        read=segments.reader(group, channel),
+        start_s=start_s,
+        family=group.name,
+        is_time=channel.dtype.kind == "M" or names_a_time(channel.name, unit),
+    )
 
 
-def _add_runs(values: MappedValues, segment: Any, place: _Place) -> None:
-    big_endian = bool(segment.toc_mask & toc_properties["kTocBigEndian"])
-    dtype = _dtype((place.scaler or place.object).data_type, big_endian)
-    if dtype is None:
-        return
-    start, chunk_bytes = segment.data_position, segment._get_chunk_size()
-    short = segment.final_chunk_lengths_override
-    whole = segment.num_chunks - (short is not None)
-    count = place.object.number_values
-    values.add_run(dtype, start + place.offset, count, place.stride, whole, chunk_bytes)
-    if short:
-        offset = start + whole * chunk_bytes + place.short_offset
-        values.add_run(dtype, offset, short.get(place.object.path, 0), place.stride)
+def _segment_bounds(file: IO[bytes]) -> Iterator[int]:
+    """0, and where each segment ends. A crash may leave zeros or rubbish after the last."""
+    at, size = 0, file.seek(0, os.SEEK_END)
+    yield at
+    while at + _LEAD_IN_BYTES <= size:
+        file.seek(at)
+        tag, contents, rest = struct.unpack("<4sI20s", file.read(_LEAD_IN_BYTES))
+        length, metadata = struct.unpack(">4xQQ" if contents & _BIG_ENDIAN else "<4xQQ", rest)
+        if tag != b"TDSm" or not (contents or metadata) or at + _LEAD_IN_BYTES + metadata > size:
+            return
+        yield (at := min(at + _LEAD_IN_BYTES + length, size))
 
 
-@cache
-def _dtype(data_type: Any, big_endian: bool) -> np.dtype[Any] | None:
-    if data_type.nptype is None:
-        return None
-    native: np.dtype[Any] = np.dtype(data_type.nptype)
-    return native.newbyteorder(">" if big_endian else "<")
+def _metadata(path: Path, end: int) -> Any:
+    with _Shortened(path, end) as file:
+        return TdmsFile.read_metadata(file)
 
 
-def _scaled(
-    streams: dict[int | None, _Stream], scaling: Any, start: int, stop: int
-) -> NDArray[Any]:
-    raw = {}
-    for key, (values, scaler) in streams.items():
-        raw[key] = values.read(start, stop)
-        if scaler:
-            raw[key] = scaler.postprocess_data(raw[key])
-    if scaling is None:
-        return next(iter(raw.values()))
-    scaled: NDArray[Any] = scaling.scale(RawChannelDataChunk(raw.pop(None, None), raw))
-    return scaled
+class _Shortened(io.BufferedReader):
+    """A file that seems to end early."""
+
+    def __init__(self, path: Path, end: int) -> None:
+        super().__init__(io.FileIO(path))
+        self._end = end
+
+    def read(self, size: int | None = -1) -> bytes:
+        left = max(self._end - self.tell(), 0)
+        return super().read(left if size is None or size < 0 else min(size, left))
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if whence == os.SEEK_END:
+            return super().seek(self._end + offset)
+        return super().seek(offset, whence)

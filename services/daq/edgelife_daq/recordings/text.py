@@ -28,7 +28,7 @@ def read_head(path: Path) -> tuple[list[bytes], float]:
         scale = path.stat().st_size / stored.tell()
     if b"\0" in head[:1000]:
         raise UserError(
-            f"{path} is not TDMS, LVM, WAV, MAT, Parquet or UTF-8 text; "
+            f"{path} is not TDMS, LVM, WAV, MAT, HDF5, Parquet or UTF-8 text; "
             "save it as one of those, with its usual extension"
         )
     lines = head.splitlines(keepends=True)
@@ -65,22 +65,23 @@ class Body:
     """Every column that may hold anything."""
     numbers: Sequence[Column] = ()
     stamps: Sequence[Column] = ()
-    """Columns of dates and times. They come first in each piece."""
+    """Columns of dates and times. They are numbered before the others."""
     decimal_comma: bool = False
     interruptions: re.Pattern[bytes] | None = None
     """Lines between rows that are no rows."""
 
-    def read(self, _step: int) -> Iterator[Piece]:
+    def read(self, columns: Sequence[int], _step: int) -> Iterator[Piece]:
         """Polars takes well-formed blocks. The table reader takes the rest, or names the fault."""
-        line = self.line
+        line, readable = self.line, [*self.stamps, *self.numbers]
+        wanted = [readable[at] for at in columns]
         for block in self._blocks():
             if self.interruptions:
                 block = self.interruptions.sub(b"", block)
             try:
-                frame = self._plainly(block)
+                frame = self._plainly(block, wanted)
                 line += frame.height  # a blank line is a row of nulls
             except pl.exceptions.PolarsError:
-                frame = self._carefully(block, line)
+                frame = self._carefully(block, line, wanted)
                 line += block.count(b"\n")
             if any(frame.null_count().row(0)):
                 frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
@@ -123,8 +124,8 @@ class Body:
         *usual, decimals = (len(re.sub(rb"^[^.,]*", b"", row[-1])) for row in (*rows, cells))
         return len(usual) > 4 and len(set(usual)) == 1 and decimals < usual[0]
 
-    def _plainly(self, block: bytes) -> pl.DataFrame:
-        numeric = {column.position for column in self.numbers}
+    def _plainly(self, block: bytes, wanted: Sequence[Column]) -> pl.DataFrame:
+        numeric = {column.position for column in wanted if column not in self.stamps}
         frame = pl.read_csv(
             block,
             has_header=False,
@@ -136,17 +137,24 @@ class Body:
             missing_columns="insert",
             encoding="utf8" if len(numeric) == self.width else "utf8-lossy",
         )
-        return frame[:, [column.position for column in (*self.stamps, *self.numbers)]]
+        return frame[:, [column.position for column in wanted]]
 
-    def _carefully(self, block: bytes, line: int) -> pl.DataFrame:
+    def _carefully(self, block: bytes, line: int, wanted: Sequence[Column]) -> pl.DataFrame:
         table = self.table(block, line)
-        stamps = [pl.Series(c.name, table.texts(c.name), pl.String) for c in self.stamps]
-        numbers = [pl.Series(c.name, table.numbers(c.name, finite=False)) for c in self.numbers]
-        return pl.DataFrame([*stamps, *numbers])
+        try:
+            return pl.DataFrame(
+                pl.Series(each.name, table.texts(each.name), pl.String)
+                if each in self.stamps
+                else pl.Series(each.name, table.numbers(each.name, finite=False))
+                for each in wanted
+            )
+        except UserError as mistake:
+            raise UserError(f"{mistake}; or leave the column out with --ignore") from None
 
     def table(self, block: bytes, line: int) -> Table:
         text = io.StringIO(block.decode("utf-8-sig", errors="replace"), newline=None)
-        return tabulate(self.path, split_grid(self.path, text, self.separator, line), self.columns)
+        grid = split_grid(self.path, text, self.separator, line)
+        return tabulate(self.path, grid, self.columns, self.separator)
 
 
 def _times(stamps: pl.Series) -> pl.Series:

@@ -1,7 +1,7 @@
 """WAV, through libsndfile. Integer samples are scaled so that full scale is 1."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +20,7 @@ def read(path: Path) -> Contents:
     return Contents([group], bool(cut_off))
 
 
-def _pieces(path: Path, step: int) -> Iterator[Piece]:
+def _pieces(path: Path, columns: Sequence[int], step: int) -> Iterator[Piece]:
     with soundfile.SoundFile(path) as file:
         while len(frames := file.read(step, "float32", always_2d=True)):
-            yield list(frames.T)
+            yield [frames[:, column] for column in columns]

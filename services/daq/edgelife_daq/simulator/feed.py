@@ -2,12 +2,12 @@
 
 import math
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
 
+from edgelife import clock
 from edgelife.messages import SECOND_NS, Block, Record, Watermark
 from edgelife.plant import Machine
 from edgelife_daq.simulator.control import SimulatedControl
@@ -23,7 +23,7 @@ _SAMPLES_AT_ONCE = 8192
 def simulator_feed(machine_id: str, machine: Machine, stop: threading.Event) -> Iterator[Record]:
     """Holds each record back until a real machine could have sent it."""
     source = settings_of(machine)
-    began_ns = time.time_ns()
+    began_ns = clock.now_ns()
     head_start_ns = round((source.head_start_s or 0) * SECOND_NS)
     start_ns = began_ns - head_start_ns
     if source.start:
@@ -34,7 +34,7 @@ def simulator_feed(machine_id: str, machine: Machine, stop: threading.Event) -> 
         ready_ns = record.time_ns
         if isinstance(record, Block):
             ready_ns = min(record.end_ns, ready_ns + round(source.block_s * SECOND_NS))
-        early_ns = (ready_ns - start_ns - head_start_ns) / speed - (time.time_ns() - began_ns)
+        early_ns = (ready_ns - start_ns - head_start_ns) / speed - (clock.now_ns() - began_ns)
         if stop.wait(early_ns / SECOND_NS) if early_ns > 0 else stop.is_set():
             return
         yield record

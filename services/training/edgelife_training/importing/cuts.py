@@ -125,7 +125,8 @@ def _measure(cut: RecordedCut, recording: Recording, machine: Machine) -> _Measu
                 measured.elapsed_s.append(measured.cut_s)
     found = ", ".join(f"{name} is {fault.replace('_', '-')}" for fault, name in faults)
     if cut.flaw or any(fault == "absurd" for fault, _ in faults):
-        log.warning("left out %s as corrupt: %s", cut.name, cut.flaw or found)
+        why = cut.flaw or f"{found}; if that is no sensor, leave it out with --ignore"
+        log.warning("left out %s as corrupt: %s", cut.name, why)
         return _Measured(cut, measured.cut_s)
     if not measured.windows:
         log.warning("left out %s: it has no window in steady cut", cut.name)

@@ -45,13 +45,18 @@ def tidy_name(cell: str) -> str:
     return re.sub(r"^(\d+)[.,]0$|(?<=.)\.$", r"\1", name)
 
 
+def written_wear_unit(table: Table, column: str) -> str | None:
+    found = re.search(r"(?:^|[\W_])([muμ]m)\W*$", f"{column} {table.unit(column)}".casefold())
+    return found[1] if found else None
+
+
 def read_wear_um(
     table: Table, column: str, unit: str | None = None, other_cure: str = ""
 ) -> Floats:
     """The unit comes from `unit` or from the header, and the two must agree."""
     column = table.require(column)
-    written = re.search(r"(?:^|[\W_])([muμ]m)\W*$", f"{column} {table.unit(column)}".casefold())
-    scales = {1000.0 if each == "mm" else 1.0 for each in (unit, written and written[1]) if each}
+    written = written_wear_unit(table, column)
+    scales = {1000.0 if each == "mm" else 1.0 for each in (unit, written) if each}
     if len(scales) != 1:
         raise UserError(
             f'{table.path}: the header of "{column}" gives another unit than {unit}; correct either'

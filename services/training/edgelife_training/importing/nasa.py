@@ -1,6 +1,6 @@
 """NASA's milling set: 16 face mills, with a 36 s sample of each run and its wear afterwards."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,8 @@ from edgelife.dataset import Dataset
 from edgelife.errors import UserError
 from edgelife.plant import Machine
 from edgelife.tables import read_table
-from edgelife_daq.recordings import Recording, refusing_damage
-from edgelife_daq.recordings.contents import Contents, Group
+from edgelife_daq.recordings import Hints, Recording, refusing_damage
+from edgelife_daq.recordings.contents import Contents, Group, Piece
 from edgelife_training.importing.cuts import RecordedCut, Track, measure_cuts
 
 CREDIT = "A. Agogino and K. Goebel, BEST Lab, UC Berkeley; NASA Prognostics Data Repository"
@@ -91,5 +91,9 @@ def _as_cut(path: Path, run: Mapping[str, Any]) -> RecordedCut:
 
 def _as_recording(path: Path, signals: Mapping[str, NDArray[Any]]) -> Recording:
     names, piece = list(signals), list(signals.values())
-    group = Group(names, ["V"] * len(names), RATE_HZ, len(piece[0]), lambda _: iter([piece]))
-    return Recording(path, Contents([group]), None)
+
+    def read(columns: Sequence[int], _step: int) -> Iterator[Piece]:
+        yield [piece[column] for column in columns]
+
+    group = Group(names, ["V"] * len(names), RATE_HZ, len(piece[0]), read)
+    return Recording(path, Contents([group]), Hints())

@@ -13,9 +13,9 @@ from edgelife.dataset import Dataset, Description, Life
 from edgelife.errors import UserError
 from edgelife.plant import Machine
 from edgelife.tables import Table, read_table
-from edgelife_daq.recordings import Recording, delimited, refusing_damage
+from edgelife_daq.recordings import Hints, Recording, delimited, refusing_damage
 from edgelife_daq.recordings.contents import Contents
-from edgelife_training.importing import labels
+from edgelife_training.importing import flutes, labels
 from edgelife_training.importing.cuts import RecordedCut, Track, measure_cuts
 from edgelife_training.importing.labels import Floats
 
@@ -77,13 +77,13 @@ def _open_cut(path: Path) -> Recording:
         (group,) = delimited.read(path).groups
         if len(group.names) != len(KINDS):
             raise UserError(f"{path} has {len(group.names)} columns, not 7; copy it again")
-        return Recording(path, Contents([replace(group, names=list(KINDS))]), RATE_HZ)
+        return Recording(path, Contents([replace(group, names=list(KINDS))]), Hints(RATE_HZ))
 
 
 def _worst_flute_um(path: Path) -> dict[int, float]:
     table = read_table(path)
-    flutes = [labels.read_wear_um(table, f"flute_{flute}", "um") for flute in (1, 2, 3)]
-    return dict(zip(table.numbers("cut").tolist(), np.max(flutes, axis=0).tolist(), strict=True))
+    worst_um = flutes.worst_wear_um(table, ["flute_1", "flute_2", "flute_3"], "um")
+    return dict(zip(table.numbers("cut").tolist(), worst_um.tolist(), strict=True))
 
 
 def _from_features(table: Table, wear_um: dict[str, dict[int, float]]) -> Dataset:

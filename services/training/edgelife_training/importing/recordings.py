@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -16,7 +16,7 @@ from edgelife.plant import Machine
 from edgelife.plant.signals import Channel, Passes
 from edgelife.tables import Table, read_table
 from edgelife_daq.recordings import Recording, open_recording
-from edgelife_training.importing import labels
+from edgelife_training.importing import flutes, labels
 from edgelife_training.importing.cuts import RecordedCut, Track, measure_cuts
 from edgelife_training.importing.labels import Floats, Rows
 from edgelife_training.importing.leaks import refuse_hindsight
@@ -28,17 +28,24 @@ def import_recordings(
     index: Path,
     *,
     rate_hz: float | None = None,
+    time: str | None = None,
+    wear_unit: str | None = None,
     machine: Machine | None = None,
     window_s: float | None = None,
     ignore: Sequence[str] = (),
     track: Track = iter,
 ) -> Dataset:
-    """Without a `machine`, all channels are used, and passes are kept. Raises UserError."""
+    """Without a `machine`, all channels are used, and passes are kept. Raises UserError.
+
+    Each of `ignore` is a column of the index, or else of the recordings.
+    """
     table = read_table(index)
-    ignored = set(map(table.require, ignore))
+    ignored = set(filter(None, map(table.find, ignore)))
+    channels = [name for name in ignore if not table.find(name)]
+    open_cut = partial(open_recording, rate_hz=rate_hz, time=time, ignore=channels)
     texts = [n for n in map(table.find, labels.NAMED_CONDITIONS) if n and n not in ignored]
     contexts = labels.read_contexts(table, texts, labels.rows_by_life(table, "life"))
-    cuts = _read_index(table, rate_hz, [*ignore, *texts])
+    cuts = _read_index(table, open_cut, wear_unit, [*ignored, *texts])
     names = _signals(cuts[0].open())
     if machine is None:
         machine = Machine.model_validate({}).model_copy(
@@ -66,16 +73,22 @@ def _signals(recording: Recording) -> tuple[str, ...]:
     return tuple(name for name in recording.names if name not in counters) or recording.names
 
 
-def _read_index(table: Table, rate_hz: float | None, ignore: Sequence[str]) -> list[RecordedCut]:
+def _read_index(
+    table: Table,
+    open_cut: Callable[[Path], Recording],
+    wear_unit: str | None,
+    ignore: Sequence[str],
+) -> list[RecordedCut]:
     paths = _read_paths(table)
     lives = labels.rows_by_life(table, "life")
-    wear = table.find("wear_um", "wear_mm", "wear", "flank_wear", "vb", "vb_um", "vb_mm")
+    named = table.find("wear_um", "wear_mm", "wear", "flank_wear", "vb", "vb_um", "vb_mm")
+    wear = flutes.wear_columns(table, [named] if named else [], ignore)
     age, failed = table.find("age_s", "age_min", "age"), table.find("failed")
     unknown = np.full(len(table), np.nan)
-    wear_um = labels.read_wear_um(table, wear) if wear else unknown
+    wear_um = flutes.worst_wear_um(table, wear, wear_unit)
     age_s = labels.read_age_s(table, age, lives) if age else unknown
     ends = labels.read_failures(table, failed, lives, has_wear=bool(wear))
-    taken = {table.require(name) for name in ("file", "life", wear, age, failed, *ignore) if name}
+    taken = {table.require(name) for name in ("file", "life", *wear, age, failed, *ignore) if name}
     conditions = _read_conditions(table, taken, age_s, lives)
 
     cuts = []
@@ -86,7 +99,7 @@ def _read_index(table: Table, rate_hz: float | None, ignore: Sequence[str]) -> l
             RecordedCut(
                 str(paths[row]),
                 life,
-                partial(open_recording, paths[row], rate_hz),
+                partial(open_cut, paths[row]),
                 wear_um[row],
                 age_s[row],
                 {name: values[row] for name, values in conditions.items()},
@@ -120,7 +133,7 @@ def _read_conditions(
         if labels.WEAR_NAME.search(name):
             raise UserError(
                 f'{table.path}: "{name}" would be a cutting condition, but looks like wear; '
-                f"give the worst flute in one column, wear_um or wear_mm, and {cure}"
+                f"name it wear_um, wear_mm or like flute_1, or {cure}"
             )
         refuse_hindsight(table, name, values, clock, lives.values(), cure)
     return conditions

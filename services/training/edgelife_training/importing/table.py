@@ -11,7 +11,7 @@ from edgelife.columns import MAX_COLUMNS
 from edgelife.dataset import Dataset, Description, Life
 from edgelife.errors import UserError
 from edgelife.tables import Table, read_table
-from edgelife_training.importing import labels
+from edgelife_training.importing import flutes, labels
 from edgelife_training.importing.labels import Floats, Rows
 from edgelife_training.importing.leaks import refuse_hindsight
 
@@ -22,7 +22,7 @@ def import_table(
     path: Path,
     *,
     life: str,
-    wear: str | None = None,
+    wear: Sequence[str] = (),
     wear_unit: str | None = None,
     step_s: float = 1.0,
     age: str | None = None,
@@ -37,9 +37,9 @@ def import_table(
     table = read_table(path)
     lives = labels.rows_by_life(table, life)
     age_s = _stated_ages(table, age, lives) if age else _counted_ages(step_s, lives)
-    wear_um = np.full(len(table), np.nan)
-    if wear:
-        wear_um = labels.read_wear_um(table, wear, wear_unit, ", or give --wear-unit")
+    known = [table.require(name) for name in (life, age, failed, *ignore, *conditions) if name]
+    wear = flutes.wear_columns(table, wear, known)
+    wear_um = flutes.worst_wear_um(table, wear, wear_unit)
     ends = labels.read_failures(table, failed, lives, has_wear=bool(wear))
 
     settings = list(map(table.require, conditions))
@@ -49,7 +49,7 @@ def import_table(
         if name.casefold() in labels.NAMED_CONDITIONS or not table.holds_numbers(name)
     ]
     contexts = labels.read_contexts(table, texts, lives)
-    others = {table.require(name) for name in (life, wear, age, failed, *ignore, *texts) if name}
+    others = {table.require(name) for name in (life, *wear, age, failed, *ignore, *texts) if name}
     inputs = labels.read_other_numbers(table, others)
     if not (inputs or texts) or len(inputs) > MAX_COLUMNS:
         raise UserError(

@@ -25,7 +25,7 @@ _MOST_BYTES = 10_000_000
 def import_vicomtech(source: Path) -> Dataset:
     """`source` is the table, or the folder that holds it."""
     path = source / FILE if source.is_dir() else source
-    dataset = import_table(path, life="tool", wear="Vb", wear_unit="um")
+    dataset = import_table(path, life="tool", wear=["Vb"], wear_unit="um")
     return replace(dataset, about=msgspec.structs.replace(dataset.about, credit=CREDIT))
 
 
