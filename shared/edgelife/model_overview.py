@@ -40,6 +40,23 @@ class Scorecard(Struct, frozen=True):
         """From the registry's form, in which every score is a float."""
         return msgspec.convert(scores, cls, strict=False)
 
+    def __str__(self) -> str:
+        costs = {
+            "for the plant's count": self.count_cost_per_hour,
+            "for a well-chosen count": self.fixed_interval_cost_per_hour,
+            "for the active version": self.active_cost_per_hour,
+        }
+        errors = {
+            "with no sensors": self.baseline_rul_rmse_s,
+            "for the active version": self.active_rul_rmse_s,
+        }
+        return (
+            f"on {self.lives} held-out lives it uses {self.life_used or 0:.0%} of the life, and "
+            f"overruns {self.overruns}. Its cost in edges an hour is "
+            f"{_against('{:.2f}', self.cost_per_hour, costs)}. RUL RMSE is "
+            f"{_against('{:.1f} s', self.rul_rmse_s, errors)}"
+        )
+
 
 class VersionOverview(Struct, frozen=True):
     version: str
@@ -81,6 +98,11 @@ def models_of(plant: Plant) -> list[ModelOverview]:
             users[model_name(machine, name, tool)].append((machine, name))
     registry = Registry(plant.models)
     return [_model(registry, name, tuple(users[name])) for name in registry.names()]
+
+
+def _against(form: str, ours: float | None, rivals: Mapping[str, float | None]) -> str:
+    theirs = (f"{form.format(it)} {whose}" for whose, it in rivals.items() if it is not None)
+    return f"{form.format(ours or 0)}, against {', '.join(theirs)}"
 
 
 def _model(registry: Registry, name: str, tools: tuple[tuple[str, str], ...]) -> ModelOverview:

@@ -16,8 +16,6 @@ from edgelife.topics import PREDICTIONS
 from edgelife_history.store import History
 from edgelife_training.labels import true_rul_s
 from edgelife_training.models import train_model
-from tests.acceptance.lifecycle.killing import *  # noqa: F403
-from tests.acceptance.lifecycle.survival import *  # noqa: F403
 from tests.support import swapping
 from tests.support.command_line import edgelife
 from tests.support.floor import Lathe, force_model
@@ -50,7 +48,6 @@ def test_a_swap_and_a_rollback_lose_and_repeat_no_window_and_restart_nothing(mak
     with swapping.Cutting(shop.plant, every_s=0.5) as cutting:
         swapping.share_the_work(replicas)
         all_estimate_by("turning/1")
-        before_the_swap = cutting.lathes[0].seq
         publish(shop, "turning", bilstm, "--override", "a trial")
         all_estimate_by("turning/2")
         edgelife("models", "rollback", shop.file, "turning")
@@ -64,10 +61,11 @@ def test_a_swap_and_a_rollback_lose_and_repeat_no_window_and_restart_nothing(mak
     predictions = [each for each in shop.records(PREDICTIONS) if isinstance(each, Prediction)]
     for machine, windows in sent.items():
         written = [each for each in predictions if each.machine == machine]
-        # The second replica's joining may replay a few, under their old numbers. A swap may not.
-        swapped = [each.observed.seq for each in written if each.observed.seq > before_the_swap]
-        assert swapped == list(range(before_the_swap + 1, windows + 1))
         its = list({each.seq: each for each in written}.values())
+        # The second replica's joining may repeat a few, just as they were. A swap repeats none.
+        assert written == [its[each.observed.seq - 1] for each in written]
+        swap = next(place for place, each in enumerate(written) if each.model == "turning/2")
+        assert written[swap:] == its[written[swap].observed.seq - 1 :]
         assert [each.observed.seq for each in its] == list(range(1, windows + 1))
         assert all(each.forecast for each in its)
         assert [label[-1] for label, _ in groupby(each.model for each in its)] == ["1", "2", "1"]
@@ -159,7 +157,7 @@ def test_a_plant_with_no_model_learns_one_that_beats_its_count(make_shop, turnin
     count_s = np.mean([life.end_s(250) for life in first.lives if life.end_s(250)])
     counted = {"limit": "250um", "life": f"{count_s:.0f}s"}
     machines = {
-        "lathe": {"tools": {"T1": counted | {"type": "turning", "model": "turning"}}},
+        "lathe": {"tools": {"T1": counted | {"type": "turning"}}},
         "counting": {"tools": {"T1": counted}},
     }
     shop = make_shop({"machines": machines})

@@ -5,39 +5,36 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import cache, partial
+from functools import partial
 from importlib import import_module
 
-from edgelife.columns import belongs_to
 from edgelife.errors import OutageError, UserError
-from edgelife.inputs import RowInputs
-from edgelife.plant import Machine, Plant, Tool
-from edgelife.registry import Registry
+from edgelife.plant import Plant
 from edgelife_cli.extras import naming_missing_extras
 from edgelife_daq.commissioning import Finding, check_machine
+from edgelife_features.layout import ChannelLayout
 from edgelife_fleet.service import try_board
 from edgelife_history.database import Database
 from edgelife_history.delivering.people import try_recipient
 from edgelife_history.delivering.webhooks import try_webhook
-from edgelife_inference.models.model import Model
-from edgelife_inference.models.suitability import misfit
+from edgelife_inference.models.trial import ModelTrials
 
 _MACHINES_AT_ONCE = 16
-
-_Loader = Callable[[str], tuple[str, Model] | None]
 
 
 def try_plant(plant: Plant, only: Sequence[str], seconds: float) -> Iterator[Finding]:
     """With `only` some machines, as on an edge PC, the server's parts are left out."""
     machine_ids = list(dict.fromkeys(only or plant.machines))
-    load = cache(partial(_active_model, plant))
+    models = ModelTrials(plant)
     with ThreadPoolExecutor(_MACHINES_AT_ONCE) as pool:
         trials = pool.map(lambda id_: check_machine(id_, plant.machines[id_], seconds), machine_ids)
         for machine_id, findings in zip(machine_ids, trials, strict=True):
             yield from findings
             machine = plant.machines[machine_id]
-            for name, tool in machine.tools.items():
-                yield _tried(f"{machine_id} {name}", partial(_try_model, load, machine, tool))
+            columns = ChannelLayout(machine, ()).columns
+            for tool in machine.tools:
+                trial = partial(models.try_tool, machine_id, tool, columns)
+                yield _tried(f"{machine_id} {tool}", trial)
     if plant.kafka:
         yield _tried("broker", lambda: asyncio.run(_try_broker(plant)))
     if only:
@@ -58,38 +55,6 @@ def _tried(subject: str, trial: Callable[[], str]) -> Finding:
             return Finding(subject, trial())
     except (UserError, OutageError) as failure:
         return Finding(subject, str(failure), ok=False)
-
-
-def _active_model(plant: Plant, name: str) -> tuple[str, Model] | None:
-    registry = Registry(plant.models)
-    if (version := registry.active(name)) is None:
-        return None
-    return f"{name}/{version}", Model(registry.load(name, version))
-
-
-def _try_model(load: _Loader, machine: Machine, tool: Tool) -> str:
-    counted = tool.life_s or tool.life_parts
-    if tool.model is None:
-        return "no model; it goes by its life and load" if counted else "no model, and no `life`"
-    if (active := load(tool.model)) is None:
-        absent = f"the registry has no active {tool.model}"
-        if counted:
-            return f"{absent} yet; until `edgelife retrain` makes one, it goes by its life and load"
-        raise UserError(f"{absent}; publish one, or give the tool a `life` to go by until then")
-    label, model = active
-    if reason := misfit(model.manifest, machine, tool):
-        raise UserError(f"model {label} does not fit: {reason}")
-    inputs = model.manifest.inputs
-    if isinstance(inputs, RowInputs) and machine.channels:
-        lacking = [c for c in inputs.columns if not _is_supplied(c, machine)]
-        if lacking:
-            raise UserError(f"model {label} needs {', '.join(lacking[:5])}, from no listed channel")
-    return f"model {label} loads, and gives its sample's output"
-
-
-def _is_supplied(column: str, machine: Machine) -> bool:
-    conditions = ("speed_rpm", "feed_mm_min", "feed_override_pct")
-    return column in conditions or any(belongs_to(column, name) for name in machine.channels)
 
 
 async def _try_broker(plant: Plant) -> str:

@@ -1,35 +1,21 @@
-"""Whether a candidate beats the active model and the no-sensor baseline on lives new to all."""
+"""Whether a candidate should serve, given how it and its rivals did on lives new to all."""
 
-import logging
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
-from math import isclose, sqrt
+from dataclasses import dataclass, field
+from math import sqrt
 
-import numpy as np
-from numpy.typing import NDArray
+import msgspec
 
 from edgelife.bundle import Bundle, Manifest
-from edgelife.dataset import Dataset, Life
-from edgelife.errors import UserError
-from edgelife.registry import Registry
-from edgelife.tooling.end_of_life import NEAR_LIMIT
-from edgelife_training.evaluation import hold_out
-from edgelife_training.labels import deal
-from edgelife_training.models import BASELINE_MODEL, train_model
-from edgelife_training.scores import rms
-from edgelife_training.streaming import LifeEstimates, stream
+from edgelife.dataset import Dataset
+from edgelife.model_overview import Scorecard
+from edgelife_training.contest import FEWEST_LIVES, Contest, Outcome, Terms, cross_validated, unseen
+from edgelife_training.models import BASELINE_MODEL
+from edgelife_training.streaming import stream
 
-FEWEST_LIVES = 3
+_SAME_COST = 1.05
+"""Costs within this factor are a tie, which the error of remaining life then breaks."""
 _LUCK = 0.5
 """The share by which luck moves the error on one life. It shrinks with the root of their number."""
-_FOLDS = 8
-_MOST_LIVES = 100
-
-log = logging.getLogger(__name__)
-
-_Errors = list[NDArray[np.float64]]
-"""For each life, of its remaining life at each row before its end, in seconds."""
 
 
 @dataclass(frozen=True)
@@ -38,135 +24,76 @@ class Verdict:
     """None if there were too few lives to judge on."""
     why: str
     scores: dict[str, float] = field(default_factory=dict)
+    """The fields of a `Scorecard` that have a value."""
 
 
-def active_bundle(registry: Registry, name: str) -> Bundle | None:
-    """A version that cannot be loaded does not serve, so there is nothing to beat."""
-    version = registry.active(name)
-    try:
-        return registry.load(name, version) if version else None
-    except UserError as damage:
-        log.warning("%s", damage)
-        return None
-
-
-def judge_bundle(candidate: Bundle, active: Bundle | None, dataset: Dataset) -> Verdict:
+def judge_bundle(
+    candidate: Bundle, active: Bundle | None, dataset: Dataset, terms: Terms
+) -> Verdict:
     """On the lives of `dataset` that neither bundle was trained on."""
-    manifest = candidate.manifest
-    return _judge(
-        lambda lives: stream(candidate, dataset.with_lives(lives)),
-        manifest.model != BASELINE_MODEL,
-        active,
-        dataset,
-        _unseen(dataset.lives, candidate),
-        manifest.prior.limit_um,
-        # The candidate's prior is the baseline as its own training lives taught it.
-        [Bundle(Manifest(model=BASELINE_MODEL, prior=manifest.prior))],
-    )
+    contest = Contest(dataset, unseen(dataset.lives, candidate), active, terms)
+    if contest.ends < FEWEST_LIVES:
+        return _too_little(contest)
+    # The candidate's prior is the baseline as its own training lives taught it.
+    by_age = Bundle(Manifest(model=BASELINE_MODEL, prior=candidate.manifest.prior))
+    outcome, baseline = (contest.of(stream(each, contest.held_out)) for each in (candidate, by_age))
+    return _verdict(contest, candidate.manifest.inputs is not None, outcome, [baseline])
 
 
-def judge_training(model: str, active: Bundle | None, dataset: Dataset, limit_um: float) -> Verdict:
+def judge_training(model: str, active: Bundle | None, dataset: Dataset, terms: Terms) -> Verdict:
     """Judges the way of training by cross-validation, so that no life need be kept from it."""
-    estimate = partial(_cross_validate, model, dataset, limit_um)
-    return _judge(estimate, model != BASELINE_MODEL, active, dataset, dataset.lives, limit_um, [])
+    contest = Contest(dataset, dataset.lives, active, terms)
+    if contest.ends < FEWEST_LIVES:
+        return _too_little(contest)
+    if model == BASELINE_MODEL:
+        return _verdict(contest, False, contest.baseline, [])
+    return _verdict(contest, True, contest.of(cross_validated(model, contest)), [])
 
 
-def known_end_s(life: Life, limit_um: float) -> float | None:
-    """A plant that heeds its alarms changes edges just short of the limit, so those count too."""
-    end_s = life.end_s(limit_um)
-    if end_s is None and life.measured.any():
-        share = life.wear_um[life.measured][-1] / limit_um
-        end_s = float(life.age_s[life.measured][-1] / share) if share >= NEAR_LIMIT else None
-    return end_s if end_s and end_s > life.age_s[0] else None
-
-
-def _judge(
-    estimate: Callable[[Sequence[Life]], list[LifeEstimates]],
-    uses_sensors: bool,
-    active: Bundle | None,
-    dataset: Dataset,
-    eligible: Sequence[Life],
-    limit_um: float,
-    other_baselines: Sequence[Bundle],
-) -> Verdict:
-    # The plant refuses a model made for another limit, so such a one is no rival.
-    rival = active if active and isclose(active.manifest.prior.limit_um, limit_um) else None
-    lives = [life for life in _unseen(eligible, rival) if known_end_s(life, limit_um)]
-    if len(lives) < FEWEST_LIVES:
-        return Verdict(
-            None,
-            f"too little data: the gate needs {FEWEST_LIVES} lives with a known end that are "
-            f"new to the models compared, and has {len(lives)}",
-        )
-    held_out = dataset.with_lives(lives[-_MOST_LIVES:])
-    errors = partial(_errors, limit_um=limit_um)
-    baselines = [
-        _cross_validate(BASELINE_MODEL, dataset, limit_um, held_out.lives),
-        *(stream(each, held_out) for each in other_baselines),
-    ]
-    try:
-        by_rival = errors(stream(rival, held_out)) if rival else None
-    except UserError as misfit:
-        log.warning("the active version is no rival: %s", misfit)
-        by_rival = None
-    baseline = min(map(errors, baselines), key=_rms)
-    return _verdict(errors(estimate(held_out.lives)), baseline, by_rival, uses_sensors)
-
-
-def _verdict(
-    candidate: _Errors, baseline: _Errors, active: _Errors | None, uses_sensors: bool
-) -> Verdict:
-    lives, rmse_s = len(candidate), _rms(candidate)
-    scores = {"lives": lives, "rul_rmse_s": rmse_s, "baseline_rul_rmse_s": _rms(baseline)}
+def _too_little(contest: Contest) -> Verdict:
     why = (
-        f"RUL RMSE on {lives} held-out lives is {rmse_s:.1f} s, against {_rms(baseline):.1f} s "
-        "with no sensors"
+        f"too little data: the gate needs {FEWEST_LIVES} lives with a known end that are new to "
+        f"the models compared, and has {contest.ends}"
     )
-    if active:
-        scores["active_rul_rmse_s"] = _rms(active)
-        why += f" and {_rms(active):.1f} s for the active version"
-    lead, margin = 1 - rmse_s / max(_rms(baseline), 1e-9), _LUCK / sqrt(lives)
-    if uses_sensors and lead < margin:
-        fault = f"it does not beat the no-sensor baseline by the {margin:.0%} that luck could give"
-    elif lead < -margin:
-        fault = "it is clearly worse than a survival model of these lives"
-    elif active and not rmse_s < _rms(active):
-        fault = "it does not beat the active version"
-    else:
-        return Verdict(True, why, scores)
-    return Verdict(False, f"{fault}; {why}", scores)
+    return Verdict(None, why, {"lives": contest.ends})
 
 
-def _cross_validate(
-    model: str, dataset: Dataset, limit_um: float, lives: Sequence[Life]
-) -> list[LifeEstimates]:
-    estimates = {}
-    for group in deal(lives, _FOLDS, seed=0):
-        split = hold_out(dataset, group)
-        for each in stream(train_model(model, split.training, limit_um), split.held_out):
-            estimates[each.life] = each
-    return [estimates[life] for life in lives]
+def _verdict(contest: Contest, senses: bool, ours: Outcome, by_age: list[Outcome]) -> Verdict:
+    baselines = [contest.baseline, *by_age]
+    count, active = contest.count, contest.active
+    card = Scorecard(
+        lives=contest.ends,
+        cost_per_hour=ours.cost.cost_per_hour,
+        life_used=ours.cost.life_used,
+        overruns=ours.cost.overruns,
+        count_cost_per_hour=count.cost.cost_per_hour if count else None,
+        fixed_interval_cost_per_hour=contest.fixed_interval.cost.cost_per_hour,
+        active_cost_per_hour=active.cost.cost_per_hour if active else None,
+        rul_rmse_s=ours.rmse_s,
+        baseline_rul_rmse_s=min(each.rmse_s for each in baselines),
+        active_rul_rmse_s=active.rmse_s if active else None,
+    )
+    scores = {name: it for name, it in msgspec.structs.asdict(card).items() if it is not None}
+    fault = _fault(contest, senses, ours, baselines)
+    return Verdict(not fault, f"{fault}; {card}" if fault else str(card), scores)
 
 
-def _unseen(lives: Sequence[Life], bundle: Bundle | None) -> list[Life]:
-    """A survival model may have been given the same lives without their signals."""
-    seen = set(bundle.manifest.lives if bundle else ())
-    return [
-        life
-        for life in lives
-        if life.fingerprint not in seen
-        and replace(life, values=life.values[:, :0]).fingerprint not in seen
-    ]
-
-
-def _errors(estimates: Sequence[LifeEstimates], limit_um: float) -> _Errors:
-    """To say nothing counts as saying that no life is left."""
-    truths_s = [(known_end_s(each.life, limit_um) or 0) - each.life.age_s for each in estimates]
-    return [
-        (np.nan_to_num(each.rul_s) - truth_s)[truth_s > 0]
-        for each, truth_s in zip(estimates, truths_s, strict=True)
-    ]
-
-
-def _rms(errors: _Errors) -> float:
-    return rms(np.concatenate(errors))
+def _fault(contest: Contest, senses: bool, ours: Outcome, baselines: list[Outcome]) -> str:
+    """Why the candidate should not serve; empty if it should."""
+    margin = _LUCK / sqrt(contest.ends)
+    lead = 1 - ours.rmse_s / max(min(each.rmse_s for each in baselines), 1e-9)
+    saves = all(contest.clearly_cheaper(ours, each, margin) for each in baselines)
+    if senses and lead < margin and not saves:
+        return f"it does not beat the no-sensor baseline by the {margin:.0%} that luck could give"
+    if contest.count and ours.cost_over(contest.count) > _SAME_COST:
+        return "it costs more than the plant's own count"
+    # A model of age alone is a count itself, and differs from the best one by luck.
+    if senses and ours.cost_over(contest.fixed_interval) > _SAME_COST:
+        return "it costs more than a well-chosen count"
+    if not senses and (lead < -margin or contest.clearly_cheaper(baselines[0], ours, margin)):
+        return "it is clearly worse than a survival model of these lives"
+    if active := contest.active:
+        ratio = ours.cost_over(active)
+        if ratio > _SAME_COST or (ratio >= 1 / _SAME_COST and ours.rmse_s >= active.rmse_s):
+            return "it does not beat the active version"
+    return ""
