@@ -24,7 +24,7 @@ class Gathered(list):
 
 
 @contextmanager
-def gathering(machine, machine_id="lathe"):
+def gathering(machine, machine_id="lathe", state=None):
     records, stop = Gathered(), threading.Event()
 
     def gather(feed):
@@ -32,7 +32,8 @@ def gathering(machine, machine_id="lathe"):
             records.append(record)
 
     with ThreadPoolExecutor() as pool:
-        records.jobs = [pool.submit(gather, feed) for feed in feeds_for(machine_id, machine)]
+        feeds = feeds_for(machine_id, machine, state)
+        records.jobs = [pool.submit(gather, feed) for feed in feeds]
         try:
             yield records
         finally:

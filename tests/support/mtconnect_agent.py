@@ -39,6 +39,9 @@ class Agent:
         self.url = ""
         self.raw = None
         """Bytes to send in place of every answer."""
+        self.login = None
+        """The Authorization header that every request must have."""
+        self.assets = {}
         self.invalid = []
         self.validated = 0
         self._devices, self._buffer_size, self._version = devices, buffer_size, version
@@ -70,6 +73,13 @@ class Agent:
                 self._buffer.append(self._latest[name])
                 self._next += 1
 
+    def put_asset(self, asset_id, tool, used, limit):
+        life = f'<ToolLife type="PART_COUNT" countDirection="UP" limit="{limit}">{used}</ToolLife>'
+        self.assets[asset_id] = (
+            f'<CuttingTool assetId="{asset_id}"><CuttingToolLifeCycle>{life}'
+            f"<ProgramToolNumber>{tool}</ProgramToolNumber></CuttingToolLifeCycle></CuttingTool>"
+        )
+
     def wait_until_read(self):
         """Until a client asks for what follows the last observation."""
         with self.lock:
@@ -83,6 +93,9 @@ class Agent:
                 return 200, self.raw
             if request == "probe":
                 return 200, self._devices
+            if request == "assets":
+                assets = "".join(self.assets.values())
+                return 200, f"<MTConnectAssets><Assets>{assets}</Assets></MTConnectAssets>".encode()
             if request == "current":
                 self._followed = self._instance
                 return 200, self._streams(self._latest.values(), self._next)
@@ -160,12 +173,13 @@ def _schema(folder, kind, version):
 
 
 @contextmanager
-def mtconnect_agent(devices=LATHE, buffer_size=333, version="2.4", schemas=None):
+def mtconnect_agent(devices=LATHE, buffer_size=333, version="2.4", schemas=None, tls=None):
     agent = Agent(devices, buffer_size, version, schemas)
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            status, body = agent.answer(self.path)
+            is_allowed = agent.login in (None, self.headers["Authorization"])
+            status, body = agent.answer(self.path) if is_allowed else (401, b"")
             self.send_response(status)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
@@ -175,7 +189,9 @@ def mtconnect_agent(devices=LATHE, buffer_size=333, version="2.4", schemas=None)
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        agent.url = f"http://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        agent.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield agent

@@ -7,9 +7,11 @@ from edgelife.errors import UserError
 
 EXTRA_WITH = {
     "apprise": "notify",
+    "asyncua": "opcua",
     "faust": "fleet",
     "grpc": "ni",
     "nidaqmx": "ni",
+    "paho": "mqtt",
     "psycopg": "postgres",
     "s3fs": "s3",
     **dict.fromkeys(["matplotlib", "joblib", "onnx", "sklearn", "torch"], "train"),

@@ -12,6 +12,7 @@ from edgelife_cli.extras import naming_missing_extras
 from edgelife_cli.terminal import PrintableFormatter, printable_lines
 
 COMMAND_MODULES: list[str] = [
+    "discover",
     "check",
     "record",
     "demo",

@@ -1,8 +1,6 @@
 """Tries a machine's source and its control once, and says what came of each."""
 
-import threading
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -10,37 +8,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgelife.errors import UserError
-from edgelife.messages import SECOND_NS, Block, Context, Record
+from edgelife.messages import SECOND_NS, Block, Record
 from edgelife.plant import Machine
 from edgelife.plant.signals import Channel
-from edgelife.plant.simulator import SimulatorSource
-from edgelife.plant.sources import Control, NiSource
-from edgelife_daq.mtconnect.agent import Agent, AgentError
-from edgelife_daq.mtconnect.items import MismatchError, choose_items
-from edgelife_daq.mtconnect.state import ControlState
-from edgelife_daq.ni.plan import plan_tasks
-from edgelife_daq.simulator import simulate
+from edgelife_daq.control.explaining import try_control
+from edgelife_daq.finding import Finding
+from edgelife_daq.sources import SOURCES
+
+__all__ = ["Finding", "check_machine"]
 
 _NEAR_THE_RAIL = 0.999
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
-    subject: str
-    text: str
-    ok: bool = True
-
-
 def check_machine(machine_id: str, machine: Machine, seconds: float) -> list[Finding]:
-    """A finding for each channel, and one for the control. It reads `seconds` of signals."""
+    """A finding for each channel, and for each role of the control. It reads for `seconds`."""
     findings: list[Finding] = []
-    match machine.source:
-        case SimulatorSource():
-            findings += _channels(machine_id, machine, simulate(machine_id, machine, 0), seconds)
-        case NiSource() as source:
-            findings += _chassis(machine_id, machine, source, seconds)
+    if machine.source:
+        source = SOURCES[type(machine.source)]
+        try:
+            with closing(source.trial(machine_id, machine, machine.source)) as records:
+                findings += _channels(machine_id, machine, records, seconds)
+        except UserError as mistake:
+            findings.append(Finding(f"{machine_id} {source.device}", str(mistake), ok=False))
     if machine.control:
-        findings += _control(machine_id, machine, machine.control)
+        findings += try_control(machine_id, machine, machine.control, seconds)
     if not machine.live:
         return [Finding(machine_id, "has no source or control, so it takes only replays")]
     if all(finding.ok for finding in findings):
@@ -51,24 +42,6 @@ def check_machine(machine_id: str, machine: Machine, seconds: float) -> list[Fin
             if (subject := f"{machine_id} {name}") not in tried
         ]
     return findings
-
-
-def _chassis(machine_id: str, machine: Machine, source: NiSource, seconds: float) -> list[Finding]:
-    subject = f"{machine_id} chassis"
-    try:
-        plans = plan_tasks(machine_id, source, machine.channels)
-        from edgelife_daq.ni.driver import ChassisError
-        from edgelife_daq.ni.feed import acquire
-
-        try:
-            # Under the service's own name, this would take the chassis from it.
-            blocks = acquire(machine_id, source, plans, threading.Event(), owner="edgelife-check")
-            with closing(blocks):
-                return _channels(machine_id, machine, blocks, seconds)
-        except ChassisError as error:
-            return [Finding(subject, str(error), ok=False)]
-    except UserError as mistake:
-        return [Finding(subject, str(mistake), ok=False)]
 
 
 def _channels(
@@ -126,39 +99,3 @@ class _Tally:
         if self.count > 1 and not noise > 0:
             return Finding(subject, f"{text}; there is no signal, so check the sensor", ok=False)
         return Finding(subject, text)
-
-
-def _control(machine_id: str, machine: Machine, control: Control) -> Iterator[Finding]:
-    subject = f"{machine_id} control"
-    try:
-        with closing(Agent(control.url, control.device)) as agent:
-            items = choose_items(agent.devices(), control, needs_load=not machine.source)
-            page = agent.current()
-            agent.after(page)
-    except (AgentError, MismatchError) as error:
-        yield Finding(subject, f"{control.address}: {error}", ok=False)
-        return
-    state = ControlState(machine_id, items)
-    context = [r for r in state.resume(page, time.time_ns()) if isinstance(r, Context)][-1]
-    yield _reported(subject, context, machine)
-    for name, level in state.levels().items():
-        known, ids = not np.isnan(level), ", ".join(items.channels[name])
-        text = f"from {ids}, level {level:.4g}" if known else f"{ids} has no number to give"
-        yield Finding(f"{machine_id} {name}", text, known)
-    if not machine.source and not items.channels:
-        yield Finding(
-            subject, "it has no spindle load; name a data item under `channels`", ok=False
-        )
-
-
-def _reported(subject: str, context: Context, machine: Machine) -> Finding:
-    tool = context.tool and machine.tool_name(context.tool)
-    if tool and machine.leaves_out(tool):
-        tool += " (not under `tools`)"
-    running = None if context.running is None else "yes" if context.running else "no"
-    said = {"tool": tool, "running": running, "program": context.program, "parts": context.parts}
-    said |= {name: f"{value:g}" for name, value in context.conditions.items()}
-    if all(value is None for value in said.values()):
-        return Finding(subject, "all is UNAVAILABLE; check the machine and its adapter", ok=False)
-    text = ", ".join(f"{name} {'unknown' if it is None else it}" for name, it in said.items())
-    return Finding(subject, text)

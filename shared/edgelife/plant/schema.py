@@ -9,11 +9,12 @@ from pydantic import Field, field_validator, model_validator
 
 from edgelife.messages.signals import MAX_CHANNELS
 from edgelife.plant.board import Board
+from edgelife.plant.control import Control
 from edgelife.plant.history import THREE_SHIFTS, History, Rates, Shifts
 from edgelife.plant.hosting import Kafka, Metrics
 from edgelife.plant.signals import Channel, Passes
 from edgelife.plant.simulator import SimulatorSource
-from edgelife.plant.sources import Control, NiSource, Recorder
+from edgelife.plant.sources import NiSource, Recorder
 from edgelife.plant.values import (
     DurationS,
     Identifier,

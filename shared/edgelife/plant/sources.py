@@ -1,8 +1,7 @@
-"""Where a real machine's signals and context come from, and what is kept of them raw."""
+"""Where a real machine's signals come from, and what is kept of them raw."""
 
 import re
 from typing import Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
@@ -57,52 +56,6 @@ class NiSource(Section):
     """How long IEPE sensors are powered before sampling starts."""
     give_up_after_s: DurationS | None = Field(None, alias="give_up_after")
     """An outage this long ends the service, for its supervisor to start afresh."""
-
-
-class ControlItems(Section):
-    """Data items, by name or id, where the first of the usual type is not the right one."""
-
-    tool: Label | None = None
-    sister: Label | None = None
-    execution: Label | None = None
-    program: Label | None = None
-    parts: Label | None = None
-    speed: Label | None = None
-    feed: Label | None = None
-    feed_override: Label | None = None
-    new_edge: Label | None = None
-    """When this changes, to anything but 0, blank or OFF, the tool in use has a new edge."""
-
-
-class Control(Section):
-    """An MTConnect agent."""
-
-    url: Expanded
-    device: Label | None = None
-    """Its name or uuid, if the agent serves several."""
-    poll_s: DurationS = Field(0.2, alias="poll", ge=0.001, le=2)
-    items: ControlItems = ControlItems()
-    channels: dict[Label, Label] = Field({}, max_length=MAX_CHANNELS)
-    """Data items to use as channels. A machine with no `source` has `spindle_load` by default."""
-    off_when_unavailable: bool | None = None
-    """A control that goes away while stopped was switched off, so its edges do not age.
-
-    By default that holds unless the machine has a `source`, whose sensors can tell.
-    """
-
-    @field_validator("url")
-    @classmethod
-    def _is_an_agents_root(cls, url: str) -> str:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("give the agent's address, such as http://lathe-12:5000")
-        # People paste the page that they were looking at.
-        return re.sub(r"/(probe|current|sample)?/?(\?.*)?$", "", url)
-
-    @property
-    def address(self) -> str:
-        """The agent's host and port, without any password that the URL holds."""
-        return urlsplit(self.url).netloc.rpartition("@")[2]
 
 
 class Recorder(Section):

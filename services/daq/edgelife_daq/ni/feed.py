@@ -6,8 +6,9 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
 
+from edgelife import clock
 from edgelife.errors import OutageError, UserError
-from edgelife.messages import SECOND_NS, Block, Gap, Record
+from edgelife.messages import Block, Gap, Record
 from edgelife.messages.signals import BLOCK_BYTES
 from edgelife.plant.sources import NiSource
 from edgelife_daq.ni.clock import SampleClock
@@ -16,7 +17,6 @@ from edgelife_daq.ni.plan import TaskPlan
 
 BLOCK_S = 0.1
 RETRY_AFTER_S = (0.0, 0.5, 1.0, 2.0, 5.0)
-_CLOCK_STEP_NS = SECOND_NS // 2
 
 log = logging.getLogger(__name__)
 
@@ -36,14 +36,13 @@ def ni_feed(
                     accounted_ns[block.task] = block.end_ns
                     failures, worked_s = 0, time.monotonic()
                     yield block
-            reason = "the computer's clock was set"
         except ChassisError as error:
             reason = f"chassis {error}"
             if not accounted_ns and _is_a_mistake(error, failures):
                 raise UserError(f"in the plant file, machines.{machine_id}: {reason}") from error
             # Reported as the outage goes on, so that none of it is missed if the service ends.
             for task in accounted_ns:
-                yield from _gap(machine_id, task, accounted_ns, time.time_ns(), reason)
+                yield from _gap(machine_id, task, accounted_ns, clock.now_ns(), reason)
             if source.give_up_after_s and time.monotonic() - worked_s > source.give_up_after_s:
                 raise OutageError(f"{machine_id}: giving up; {reason}") from error
             if failures % 60 == 0:
@@ -74,7 +73,7 @@ def acquire(
     stop: threading.Event,
     owner: str = "edgelife",
 ) -> Generator[Block, None, None]:
-    """One unbroken acquisition, until `stop`, a ChassisError, or a step in the computer's clock.
+    """One unbroken acquisition, until `stop` or a ChassisError.
 
     One thread reads the tasks in turn, which keeps blocks in time order. The driver's buffer is
     the queue: a consumer that stalls for longer than it holds causes an overrun.
@@ -84,7 +83,7 @@ def acquire(
             stop.wait(source.settle_s)
         for task in reversed(tasks):
             task.start()
-        start_ns, boot_ns = time.time_ns(), _boot_ns()
+        start_ns = clock.now_ns()
         block_s = min(BLOCK_S, *map(_longest_block_s, tasks))
         clocks = {task: SampleClock(start_ns, task.rate_hz) for task in tasks}
         counted = dict.fromkeys(tasks, 0)
@@ -93,11 +92,8 @@ def acquire(
             task = min(tasks, key=lambda each: clocks[each].next_ns)
             count = max(1, int(block_s * task.rate_hz))
             samples = task.read(count)
-            boot_was_ns, boot_ns = boot_ns, _boot_ns()
-            if abs(boot_ns - boot_was_ns) > _CLOCK_STEP_NS:
-                return
             time_ns = clocks[task].next_ns
-            clocks[task].advance(count, time.time_ns())
+            clocks[task].advance(count, clock.now_ns())
             yield Block(
                 machine=machine_id,
                 seq=0,
@@ -114,8 +110,3 @@ def acquire(
 
 def _longest_block_s(task: Task) -> float:
     return BLOCK_BYTES / (4 * len(task.plan.inputs) * task.rate_hz)
-
-
-def _boot_ns() -> int:
-    """Jumps when the wall clock is stepped. On Windows it also creeps, as that is slewed."""
-    return time.time_ns() - time.monotonic_ns()

@@ -7,16 +7,16 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
 import httpx
 
+from edgelife.plant.control import Control
+from edgelife_daq.control.link import LinkError, MismatchError
+from edgelife_daq.control.security import credentials, tls_context
+
 MAX_DOCUMENT_BYTES = 20_000_000
 MAX_ELEMENTS = 200_000
 TIMEOUT_S = 2.0
 _DOCUMENT_DEADLINE_S = 10.0
 _MAX_COUNT = 1000
 _LONGEST_NAMESPACE = 200
-
-
-class AgentError(Exception):
-    """The agent cannot be followed from where it was left."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,8 @@ class Observation:
     """None when it is UNAVAILABLE."""
     instant: str
     """The control's own timestamp. It may be wrong, so it only says what changed together."""
+    entries: dict[str, str | None]
+    """Of a data set: those that changed. None is one that was removed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,18 +49,27 @@ class Page:
 
 
 class Agent:
-    """Every request raises AgentError if it fails."""
+    """Every request raises LinkError if it fails, or MismatchError if the login is refused."""
 
-    def __init__(self, url: str, device: str | None):
-        # A plant's web proxy seldom reaches its machines.
-        self._http = httpx.Client(base_url=url, timeout=TIMEOUT_S, trust_env=False)
-        self._device = f"{quote(device, safe='')}/" if device else ""
+    def __init__(self, control: Control):
+        self._http = httpx.Client(
+            base_url=control.url,
+            auth=credentials(control),
+            verify=tls_context(control) if control.scheme == "https" else False,
+            timeout=TIMEOUT_S,
+            trust_env=False,  # a plant's web proxy seldom reaches its machines
+        )
+        self._device = f"{quote(control.device, safe='')}/" if control.device else ""
 
     def close(self) -> None:
         self._http.close()
 
     def devices(self) -> list[Element]:
         return self._get("probe").findall("{*}Devices/{*}Device")
+
+    def cutting_tools(self) -> list[Element]:
+        path = f"{self._device}assets?type=CuttingTool&count={_MAX_COUNT}"
+        return self._get(path).findall("{*}Assets/{*}CuttingTool")
 
     def current(self) -> Page:
         return _page(self._get(f"{self._device}current"))
@@ -68,11 +79,11 @@ class Agent:
         count = max(1, min(_MAX_COUNT, page.buffer_size // 2))
         later = _page(self._get(f"{self._device}sample?from={page.next_sequence}&count={count}"))
         if later.instance != page.instance:
-            raise AgentError("the agent restarted")
+            raise LinkError("the agent restarted")
         if later.model_changed != page.model_changed:
-            raise AgentError("the agent's devices changed")
+            raise LinkError("the agent's devices changed")
         if later.next_sequence < page.next_sequence:
-            raise AgentError("its sequence numbers went back")
+            raise LinkError("its sequence numbers went back")
         news = range(page.next_sequence, later.next_sequence)
         later.observations[:] = (each for each in later.observations if each.sequence in news)
         return later
@@ -82,17 +93,19 @@ class Agent:
         deadline_s = time.monotonic() + _DOCUMENT_DEADLINE_S
         try:
             with self._http.stream("GET", path, headers={"Accept-Encoding": "identity"}) as reply:
+                if reply.status_code in (401, 403):
+                    raise MismatchError(f"the agent refused the login (HTTP {reply.status_code})")
                 for chunk in reply.iter_raw():
                     if reply.num_bytes_downloaded > MAX_DOCUMENT_BYTES:
-                        raise AgentError(f"its answer is over {MAX_DOCUMENT_BYTES} bytes")
+                        raise LinkError(f"its answer is over {MAX_DOCUMENT_BYTES} bytes")
                     if time.monotonic() > deadline_s:
-                        raise AgentError(f"its answer took over {_DOCUMENT_DEADLINE_S:.0f} s")
+                        raise LinkError(f"its answer took over {_DOCUMENT_DEADLINE_S:.0f} s")
                     parser.feed(chunk)
             document: Element = parser.close()
         except httpx.HTTPError as error:
-            raise AgentError(f"no answer: {error}") from error
+            raise LinkError(f"no answer: {error}") from error
         except (ParseError, LookupError, ValueError) as error:
-            raise AgentError(f"its answer (HTTP {reply.status_code}) is not XML") from error
+            raise LinkError(f"its answer (HTTP {reply.status_code}) is not XML") from error
         return _unless_refused(document)
 
 
@@ -104,15 +117,15 @@ class _BoundedTree(TreeBuilder):
     def start(self, tag: str, attributes: dict[str, str], /) -> Element:
         self._elements += 1
         if self._elements > MAX_ELEMENTS:
-            raise AgentError(f"its answer has over {MAX_ELEMENTS} elements")
+            raise LinkError(f"its answer has over {MAX_ELEMENTS} elements")
         return super().start(tag, attributes)
 
     def start_ns(self, prefix: str, uri: str) -> None:
         if len(uri) > _LONGEST_NAMESPACE:
-            raise AgentError("its answer is not an MTConnect document")
+            raise LinkError("its answer is not an MTConnect document")
 
     def doctype(self, name: str, public_id: str, system: str) -> None:
-        raise AgentError("its answer is a web page, or other XML with a DOCTYPE")
+        raise LinkError("its answer is a web page, or other XML with a DOCTYPE")
 
 
 def _unless_refused(document: Element) -> Element:
@@ -120,9 +133,9 @@ def _unless_refused(document: Element) -> Element:
     if _name(document) == "MTConnectError":
         errors = document.findall("{*}Errors/*") or document.findall("{*}Error")
         codes = [error.get("errorCode") or _name(error) for error in errors]
-        raise AgentError(f"the agent answered {', '.join(codes)[:200]}")
+        raise LinkError(f"the agent answered {', '.join(codes)[:200]}")
     if not _name(document).startswith("MTConnect"):
-        raise AgentError("its answer is not an MTConnect document")
+        raise LinkError("its answer is not an MTConnect document")
     return document
 
 
@@ -135,6 +148,10 @@ def _page(document: Element) -> Page:
                 element.attrib["dataItemId"],
                 None if (text := (element.text or "").strip()) == "UNAVAILABLE" else text,
                 element.get("timestamp", ""),
+                {
+                    entry.get("key", ""): None if entry.get("removed") == "true" else entry.text
+                    for entry in element.iterfind("{*}Entry")
+                },
             )
             for element in document.iterfind(".//*[@dataItemId]")
         ]
@@ -147,7 +164,7 @@ def _page(document: Element) -> Page:
             header.get("deviceModelChangeTime", ""),
         )
     except (LookupError, ValueError) as error:
-        raise AgentError("its answer lacks a header or a sequence number") from error
+        raise LinkError("its answer lacks a header or a sequence number") from error
 
 
 def _unsigned(text: str) -> int:

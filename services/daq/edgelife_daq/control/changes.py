@@ -1,0 +1,167 @@
+"""Reads one path's life counter, wear offsets and new-edge mark, each for the right tool."""
+
+import logging
+from collections.abc import Iterator
+
+from edgelife.messages import Record
+from edgelife.tooling.ids import on_path, sister_of, station_of
+from edgelife_daq.control.items import Item, Roles, Values, number
+from edgelife_daq.control.link import Count
+from edgelife_daq.control.lives import Lives
+from edgelife_daq.control.memory import Memory
+
+SETTLE_NS = 1_500_000_000
+_UNSET = ("", "OFF", "FALSE", "NO", "INACTIVE")
+_STEP = {"parts": 1, "s": 5}
+_MARKS_IN_A_ROW = 2
+
+log = logging.getLogger(__name__)
+
+
+class Settling:
+    """A value for the tool in use may come a moment before or after the tool's own number.
+
+    It is that tool's if both came together, or once it has stood, or only crept, for a while.
+    """
+
+    def __init__(self) -> None:
+        self._tool: str | None = None
+        self._value: float | None = None
+        self._settled_ns = 0
+
+    def is_settled(self, tool: str | None, value: float | None, step: float, now_ns: int) -> bool:
+        last, is_new_tool = self._value, tool != self._tool
+        if is_new_tool and self._tool and last is not None and value != last:
+            self._settled_ns = now_ns
+        elif is_new_tool or last is None or abs((value or 0) - last) > (step if value else 0):
+            self._settled_ns = now_ns + SETTLE_NS
+        self._tool, self._value = tool, value
+        return now_ns >= self._settled_ns
+
+
+class Changes:
+    def __init__(self, path: str, lives: Lives, memory: Memory) -> None:
+        self._path, self._lives, self._memory = path, lives, memory
+        self._counter, self._offset = Settling(), Settling()
+        self._lists: dict[str, list[str | None]] = {}
+        self._sisters: dict[str, str] = {}
+        self._mark: str | None = None
+        self._marked_tool: str | None = None
+        self._mark_watched = False
+        self._marked_parts: list[int | None] = []
+
+    def read(
+        self, roles: Roles, values: Values, tool: str | None, parts: int | None, now_ns: int
+    ) -> Iterator[Record]:
+        """`tool` is None between two tools, and empty if the control reports none."""
+        counter = roles.get("life_counter", (None,))[0]
+        if mark := roles.get("new_edge", (None,))[0]:
+            if mark.key in self._memory.runs_down:
+                counter = counter or mark
+            else:
+                yield from self._marked(mark, values, tool, parts, now_ns)
+        if counter:
+            limit = roles.get("life_limit", (None,))[0]
+            yield from self._counts(counter, limit, values, tool, now_ns)
+        if offsets := roles.get("wear_offset"):
+            yield from self._offsets(offsets, values, tool, now_ns)
+        if tool and (sister := roles.get("sister")) and sister[0].is_asset:
+            yield from self._asset(tool, counted=bool(counter), now_ns=now_ns)
+
+    def _counts(
+        self, counter: Item, limit: Item | None, values: Values, tool: str | None, now_ns: int
+    ) -> Iterator[Record]:
+        is_parts = counter.unit in (None, "parts")
+        # A limit with no unit of its own has the counter's.
+        factor = 1.0 if not limit or limit.unit else counter.unit_factor
+        if not counter.per_tool:
+            value, step = counter.number(values), _STEP["parts" if is_parts else "s"]
+            is_settled = self._counter.is_settled(tool, value, step, now_ns)
+            shown = [(tool, value, limit and limit.number(values))] if is_settled else []
+        elif self._is_news("life_counter", (counter, limit or counter), values):
+            limits = dict(enumerate(limit.numbers(values), 1)) if limit else {}
+            numbers = enumerate(counter.numbers(values), 1)
+            shown = [(on_path(str(at), self._path), it, limits.get(at)) for at, it in numbers]
+        else:
+            return
+        for name, value, whole in shown:
+            if name is None or value is None or (value < 0 and counter.counts != "down"):
+                continue
+            whole = whole * factor if whole and whole > 0 else None
+            count = Count(value, "parts" if is_parts else "s", False, whole)
+            down = self._runs_down(counter, name, count, now_ns)
+            is_unused = counter.per_tool and not (value or whole or self._lives.knows(name))
+            if down is not None and not is_unused:
+                yield from self._lives.count(name, count._replace(down=down), now_ns)
+
+    def _runs_down(self, counter: Item, tool: str, count: Count, now_ns: int) -> bool | None:
+        if counter.counts:
+            return counter.counts == "down"
+        learned = self._memory.runs_down
+        if counter.key not in learned:
+            if (down := self._lives.direction(tool, count, now_ns)) is None:
+                return None
+            learned[counter.key] = down
+        return learned[counter.key]
+
+    def _offsets(
+        self, offsets: tuple[Item, ...], values: Values, tool: str | None, now_ns: int
+    ) -> Iterator[Record]:
+        if not offsets[0].per_tool:
+            size = _size([each.number(values) for each in offsets])
+            is_settled = self._offset.is_settled(tool, size, 0, now_ns)
+            if is_settled and tool is not None and size is not None:
+                yield from self._lives.wear_offset(tool, size, now_ns)
+        elif self._is_news("wear_offset", offsets, values):
+            rows = zip(*(each.numbers(values) for each in offsets), strict=False)
+            for at, size in enumerate(map(_size, map(list, rows)), 1):
+                name = on_path(str(at), self._path)
+                if size is not None and (size or self._lives.knows(name)):
+                    yield from self._lives.wear_offset(name, size, now_ns)
+
+    def _is_news(self, role: str, items: tuple[Item, ...], values: Values) -> bool:
+        before, self._lists[role] = self._lists.get(role), [values.get(it.key) for it in items]
+        return before != self._lists[role]
+
+    def _asset(self, tool: str, counted: bool, now_ns: int) -> Iterator[Record]:
+        """An asset that follows another in its station is new, unless it has been seen before."""
+        before = self._sisters.get(station_of(tool))
+        self._sisters[station_of(tool)] = tool
+        if before and sister_of(before) and sister_of(tool) and not self._lives.knows(tool):
+            self._lives.worked(tool, now_ns)
+            if not counted:  # a counter knows better whether it is fresh
+                yield from self._lives.changed(tool, now_ns)
+
+    def _marked(
+        self, item: Item, values: Values, tool: str | None, parts: int | None, now_ns: int
+    ) -> Iterator[Record]:
+        """A return to 0 ends a pulse, or resets a counter. The first value is no change.
+
+        If it changed unwatched and so did the tool, it might renew the wrong one, and is let pass.
+        """
+        mark, before, watched = item.text(values), self._mark, self._mark_watched
+        self._mark_watched = mark is not None
+        if mark is None:
+            return
+        known_tool = tool == self._marked_tool
+        self._mark, self._marked_tool = mark, self._marked_tool if tool is None else tool
+        is_set = mark.upper() not in _UNSET and number(mark) != 0
+        if before in (None, mark) or not is_set or not (watched or known_tool):
+            return
+        if self._counts_parts(number(mark), number(before), parts):
+            log.warning("%s moves with every part, so it is read as a life counter", item.label)
+            self._memory.runs_down[item.key] = (number(mark) or 0) < (number(before) or 0)
+        else:
+            self._lives.worked(self._marked_tool or "", now_ns)
+            yield from self._lives.changed(self._marked_tool or "", now_ns)
+
+    def _counts_parts(self, mark: float | None, before: float | None, parts: int | None) -> bool:
+        if not (mark and before and abs(mark - before) == 1) or parts is None:
+            self._marked_parts = []
+            return False
+        self._marked_parts = [*self._marked_parts[1 - _MARKS_IN_A_ROW :], parts]
+        return self._marked_parts == list(range(parts + 1 - _MARKS_IN_A_ROW, parts + 1))
+
+
+def _size(offsets: list[float | None]) -> float | None:
+    return None if None in offsets else sum(abs(each or 0) for each in offsets)

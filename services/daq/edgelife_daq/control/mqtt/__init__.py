@@ -1,0 +1,1 @@
+"""An MQTT broker. It needs the "mqtt" extra."""

@@ -1,0 +1,1 @@
+"""An OPC UA server. It needs the "opcua" extra."""

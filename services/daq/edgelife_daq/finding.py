@@ -1,0 +1,10 @@
+"""One line of `edgelife check`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    subject: str
+    text: str
+    ok: bool = True
