@@ -16,7 +16,9 @@ import grpc
 import numpy as np
 from nidaqmx._stubs import nidaqmx_pb2 as pb
 from nidaqmx._stubs import nidaqmx_pb2_grpc
-from nidaqmx.constants import AcquisitionType, TaskMode
+from nidaqmx.constants import AcquisitionType, BusType, TaskMode
+
+from edgelife import clock
 
 WRAP = 1009
 
@@ -78,6 +80,8 @@ class Chassis(nidaqmx_pb2_grpc.NiDAQmxServicer):
         self.read_errors = []
         """The next reads fail with these codes, after consuming a few samples."""
         self.unplugged = False
+        self.reserved_by = None
+        """Of a chassis on the network: "nobody", "this computer" or "another". None is USB."""
         self.hang = None
         """An event. A read waits for it, as if the network had gone."""
         self.wave = lambda row, index: index % WRAP + row / 8
@@ -85,6 +89,22 @@ class Chassis(nidaqmx_pb2_grpc.NiDAQmxServicer):
 
     def GetSystemInfoAttributeUInt32(self, request, context):
         return pb.GetSystemInfoAttributeUInt32Response(value=25)
+
+    def GetDeviceAttributeString(self, request, context):
+        if request.device_name not in MODULES:
+            _fail(context, -200220, "Device identifier is invalid.")
+        return pb.GetDeviceAttributeStringResponse(value="cDAQ1")
+
+    def GetDeviceAttributeInt32(self, request, context):
+        on_network = self.reserved_by and request.device_name == "cDAQ1"
+        bus = BusType.TCPIP if on_network else BusType.USB
+        return pb.GetDeviceAttributeInt32Response(value_raw=bus.value)
+
+    def ReserveNetworkDevice(self, request, context):
+        if self.reserved_by == "another" and not request.override_reservation:
+            _fail(context, -201420, "The device is reserved by another host.")
+        self.reserved_by = "this computer"
+        return pb.ReserveNetworkDeviceResponse()
 
     def CreateTask(self, request, context):
         new = request.session_name not in self.tasks
@@ -126,6 +146,8 @@ class Chassis(nidaqmx_pb2_grpc.NiDAQmxServicer):
         name, _, number = request.physical_channel.partition("/ai")
         if self.unplugged:
             _fail(context, -201003, "The device cannot be accessed.")
+        if self.reserved_by not in (None, "this computer"):
+            _fail(context, -201252, "The network device is not reserved for this host.")
         if name not in MODULES:
             _fail(context, -200220, f"Device identifier is invalid.\nDevice Specified: {name}")
         module = MODULES[name]
@@ -175,7 +197,7 @@ class Chassis(nidaqmx_pb2_grpc.NiDAQmxServicer):
         task = self._task(request)
         task.armed = True
         if not task.waits_for:
-            task.started_ns = time.time_ns()
+            task.started_ns = clock.now_ns()
             self.starts_ns.append(task.started_ns)
             for other in self.tasks.values():
                 if other.armed and other.waits_for == request.task.name:
@@ -193,7 +215,7 @@ class Chassis(nidaqmx_pb2_grpc.NiDAQmxServicer):
             _fail(context, self.read_errors.pop(0), "Injected.", read=7)
         if task.started_ns is None or not task.continuous:
             _fail(context, -200284, "The samples have not been acquired.", read=0)
-        backlog = (time.time_ns() - task.started_ns) / 1e9 * task.rate_hz - task.read
+        backlog = (clock.now_ns() - task.started_ns) / 1e9 * task.rate_hz - task.read
         if backlog > task.buffer:
             _fail(context, -200279, "The application is not keeping up.", read=0)
         time.sleep(max(0, (count - backlog) / task.rate_hz))

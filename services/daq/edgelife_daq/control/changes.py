@@ -50,6 +50,10 @@ class Changes:
         self._mark_watched = False
         self._marked_parts: list[int | None] = []
 
+    def lose_sight(self) -> None:
+        self._counter, self._offset, self._mark_watched = Settling(), Settling(), False
+        self._lists.clear()
+
     def read(
         self, roles: Roles, values: Values, tool: str | None, parts: int | None, now_ns: int
     ) -> Iterator[Record]:

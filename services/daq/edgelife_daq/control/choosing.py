@@ -1,6 +1,7 @@
 """Lays the plant file's `items` over those that the adapter found."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from edgelife.plant import Machine
@@ -17,7 +18,7 @@ _SIGNS_OF_FEEDING = ("feeding", "cutting_time", "motion")
 @dataclass(frozen=True, slots=True)
 class PathItems:
     roles: Roles
-    channels: dict[str, tuple[Item, ...]]
+    channels: Mapping[str, tuple[Item, ...]]
     """A channel is the sum of its items."""
     feed_tells: bool
     """Whether the feed rate may say when the tool cuts."""

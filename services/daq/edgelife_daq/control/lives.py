@@ -73,7 +73,7 @@ class Lives:
             yield from self.changed(tool, now_ns)
 
     def direction(self, tool: str, count: Count, now_ns: int) -> bool | None:
-        """Whether a counter of unknown direction runs down: it works in steps, and resets at once."""
+        """Whether the counter runs down, once a move shows it: work is a step, a reset a jump."""
         known = self._of(tool, now_ns)
         if known.value in (None, count.value) or tool in self._unwatched:
             known.value, known.highest = count.value, count.value

@@ -115,7 +115,8 @@ class Path:
             return self.is_active
         # Nobody switches a machine off in mid-cycle: that is a lost connection.
         was_stopped = self.said is None or self.said.running is False
-        moves = any(believed.values()) or any(level > 0 for level in self.levels().values())
+        is_loaded = any(level > 0 for level in self.levels().values())
+        moves = is_loaded or believed["speed"] or believed["cutting_time"]
         is_gone = "execution" in self.items.roles and not moves
         return False if self._off_when_gone and was_stopped and is_gone else None
 

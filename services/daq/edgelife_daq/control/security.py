@@ -14,7 +14,7 @@ def tls_context(control: Control) -> ssl.SSLContext:
     """It checks the server's certificate and its name."""
     tls = control.tls
     try:
-        context = ssl.create_default_context(cafile=tls and tls.ca)
+        context = ssl.create_default_context(cafile=tls.ca if tls else None)
         if tls and tls.certificate:
             context.load_cert_chain(tls.certificate, tls.key, password="")
     except OSError as error:

@@ -82,6 +82,7 @@ class ControlState:
         self._lose_parts()
         for name, path in self.paths.items():
             self._held[name].interrupt()
+            self._changes[name].lose_sight()
             path.lose_count()
 
     def _lose_parts(self) -> None:
@@ -102,9 +103,10 @@ class ControlState:
     def _apply(self, changes: Values, now_ns: int) -> Iterator[Record]:
         self.values.update(changes)
         contexts = [path.update(self._machine_id, now_ns) for path in self.paths.values()]
-        if None in changes.values() and self.paths[""].is_active is self.paths[""].tool is None:
+        first = self.paths[""]
+        if None in changes.values() and first.is_active is None and first.tool is None:
             self._lives.lose_sight()  # the agent answers, but has lost the machine
-        program = self.paths[""].text("program") or None
+        program = first.text("program") or None
         parts = self._count_parts(changes, program)
         for path, context in zip(self.paths.values(), contexts, strict=True):
             if path.name and not (path.said or path.tool):

@@ -8,8 +8,9 @@ from typing import Literal
 import nidaqmx
 import numpy as np
 from nidaqmx import errors
-from nidaqmx.constants import AcquisitionType, TaskMode
+from nidaqmx.constants import AcquisitionType, BusType, TaskMode
 from nidaqmx.stream_readers import AnalogMultiChannelReader
+from nidaqmx.system import Device
 from numpy.typing import NDArray
 
 from edgelife.errors import UserError
@@ -69,7 +70,7 @@ def reserve(plans: list[TaskPlan], server: str | None, owner: str) -> Iterator[l
     """The tasks, with IEPE sensors powered. The others begin when the first does: start it last."""
     try:
         with ExitStack() as stack:
-            tasks = _new_tasks(stack, len(plans), server, owner)
+            tasks = _new_tasks(stack, plans, server, owner)
             for task, plan in zip(tasks, plans, strict=True):
                 _configure(task, plan)
                 if task is not tasks[0]:
@@ -91,7 +92,9 @@ def reserve(plans: list[TaskPlan], server: str | None, owner: str) -> Iterator[l
         raise ChassisError(known[0] if known else "refused", str(error)) from error
 
 
-def _new_tasks(stack: ExitStack, count: int, server: str | None, owner: str) -> list[nidaqmx.Task]:
+def _new_tasks(
+    stack: ExitStack, plans: list[TaskPlan], server: str | None, owner: str
+) -> list[nidaqmx.Task]:
     names = [f"{owner}-{index}".replace(".", "_") for index in range(MAX_TASKS)]
     session = None
     if server:
@@ -101,11 +104,27 @@ def _new_tasks(stack: ExitStack, count: int, server: str | None, owner: str) -> 
         # The server keeps the tasks of a client that died, and they still hold the modules.
         for name in names:
             nidaqmx.Task(name, grpc_options=session).close()
+    _reserve_network_chassis({each.module for plan in plans for each in plan.inputs}, session)
     tasks = []
-    for name in names[:count]:
+    for name in names[: len(plans)]:
         tasks.append(nidaqmx.Task(name, grpc_options=session))
         stack.callback(_close, tasks[-1])
     return tasks
+
+
+def _reserve_network_chassis(modules: set[str], session: nidaqmx.GrpcSessionOptions | None) -> None:
+    """It runs tasks only for the computer that has reserved it. Another's reservation stands."""
+    networked = {}
+    for name in modules:
+        device = Device(name, grpc_options=session)
+        # A device may be in no chassis. If it is not there at all, its first channel says so.
+        with suppress(errors.DaqError):
+            device = device.compact_daq_chassis_device
+        with suppress(errors.DaqError):
+            if device.bus_type == BusType.TCPIP:
+                networked[device.name] = device
+    for chassis in networked.values():
+        chassis.reserve_network_device(override_reservation=False)
 
 
 def _close(task: nidaqmx.Task) -> None:

@@ -30,7 +30,7 @@ def following(agent, **control):
 def test_by_default_a_night_switched_off_ages_no_edge(agent):
     agent.observe(execution="READY")
     with following(agent) as records:
-        agent.wait_until_read()
+        records.until(lambda: records)
         agent.observe(**dict.fromkeys(["tool", "execution", "rpm", "load"], "UNAVAILABLE"))
         records.until(lambda: only(Context, records)[-1].tool is None)
     assert only(Context, records)[-1].running is False
@@ -45,7 +45,7 @@ def test_a_machine_with_only_a_control_gets_its_spindles_load(agent):
 
 def test_a_restart_is_noticed_even_where_the_sequence_still_fits(agent):
     with following(agent) as records:
-        agent.wait_until_read()
+        records.until(lambda: records)
         with agent.lock:
             agent.observe(tool=5)
             agent.restart()
@@ -59,7 +59,7 @@ def test_in_an_outage_nothing_is_claimed_and_no_new_edge_is_missed(agent, monkey
     monkeypatch.setattr(feed, "RETRY_AFTER_S", 0.02)
     agent.observe(indexed=1)
     with following(agent, items={"new_edge": "indexed"}) as records:
-        agent.wait_until_read()
+        records.until(lambda: records)
         agent.raw = b"Bad gateway"
         agent.observe(indexed=2)
         records.until(lambda: only(Context, records)[-1].tool is None)

@@ -82,7 +82,7 @@ class Broker:
 
     def _take(self, _: Client, __: object, message: MQTTMessage) -> None:
         payload = message.payload if len(message.payload) <= MAX_PAYLOAD_BYTES else b""
-        self._messages.append(Message(message.topic, payload, message.retain))
+        self._messages.append(Message(message.topic, bytes(payload), message.retain))
 
     def _answer(self) -> Any:
         self._wait_for_more(self._answers, TIMEOUT_S)

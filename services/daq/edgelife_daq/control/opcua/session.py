@@ -67,7 +67,7 @@ class Session:
         return node
 
     def node_id(self, name: str) -> str:
-        """A namespace's index may change when the server restarts, so `nsu=URI;` may stand for it."""
+        """`nsu=URI;` may stand for a namespace's index, which can change at a restart."""
         if name.startswith("nsu="):
             assert self._client
             uri, _, rest = name[4:].partition(";")

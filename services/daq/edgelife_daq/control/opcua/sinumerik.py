@@ -61,7 +61,10 @@ class Sinumerik:
             for edge in sorted({1, *self._edges.get(internal, ())})
         ]
         values = map(number, self._read([node for *_, places in asked for node in places]))
-        return [_row(*each, [next(values) for _ in places]) for *each, places in asked]
+        return [
+            _row(internal, name, kind, [next(values) for _ in places])
+            for internal, name, kind, places in asked
+        ]
 
     def _roles(self, channel: int) -> Roles:
         nodes = {role: _of_channel(name, channel) for role, name in _VARIABLES.items()}

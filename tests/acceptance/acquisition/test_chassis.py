@@ -2,6 +2,7 @@
 
 import ctypes.util
 import threading
+import time
 from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
@@ -13,6 +14,7 @@ from edgelife.errors import OutageError, UserError
 from edgelife.messages import Block, Gap
 from edgelife.messages.signals import BLOCK_BYTES
 from edgelife.plant import Machine, load_plant
+from edgelife_daq.commissioning import check_machine
 from edgelife_daq.ni import driver, feed, remote
 from edgelife_daq.sources import feeds_for
 from tests.support.command_line import edgelife
@@ -163,19 +165,25 @@ def test_a_consumer_that_stalls_past_the_buffer_gets_a_gap(chassis, monkeypatch)
     assert_every_sample_is_accounted_for(records, machine, chassis)
 
 
-def test_a_step_in_the_wall_clock_starts_a_new_acquisition(chassis, monkeypatch):
+def test_a_step_in_the_wall_clock_breaks_no_acquisition(chassis, monkeypatch):
     with gathering(two_task_rig(chassis)) as records:
         wait_for_a_new_acquisition(records)
-        monkeypatch.setattr(feed, "_boot_ns", lambda: 0)
-        records.until(lambda: only(Gap, records))
-    assert "clock" in only(Gap, records)[0].reason
+        wall_ns, before = time.time_ns, len(records)
+        monkeypatch.setattr(time, "time_ns", lambda: wall_ns() - 600 * 10**9)
+        records.until(lambda: len(records) > before + 8)
+    assert len({block.acquisition for block in records}) == 1
+    assert all(abs(block.time_ns - records[0].time_ns) < 300 * 10**9 for block in records)
 
 
-def test_a_wall_clock_that_is_slewed_as_on_windows_breaks_no_acquisition(chassis, monkeypatch):
-    monkeypatch.setattr(feed, "_boot_ns", iter(range(0, 10**15, 200_000_000)).__next__)
+def test_a_chassis_on_the_network_is_reserved_but_never_taken_from_another_computer(chassis):
+    chassis.reserved_by = "nobody"
     with gathering(two_task_rig(chassis)) as records:
-        records.until(lambda: len(only(Block, records)) > 8)
-    assert len({block.acquisition for block in only(Block, records)}) == 1
+        wait_for_a_new_acquisition(records)
+    assert chassis.reserved_by == "this computer"
+    chassis.reserved_by = "another"
+    (finding,) = check_machine("lathe", two_task_rig(chassis), 0.1)
+    assert "in use by another program" in finding.text
+    assert chassis.reserved_by == "another"
 
 
 def test_tasks_left_by_a_killed_service_do_not_hold_the_chassis(chassis):
