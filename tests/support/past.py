@@ -73,11 +73,11 @@ class Past:
             m.Estimate(*self._head(), last.edge, last.age_s, "count", left, change_in_s=change_in)
         )
 
-    def alarm(self, kind="change_now", action="raised", **fields):
+    def alarm(self, kind="change_now", action="raised", message="Change it.", **fields):
         last = self._last_prediction()
         alarm = f"{last.edge.id}/{kind}"
         about = {"tool": last.edge.tool, "edge": last.edge.id, "age_s": last.age_s, "alarm": alarm}
-        names = f"{alarm}/{action}", self._plant.name, kind, action, "Change it."
+        names = f"{alarm}/{action}", self._plant.name, kind, action, message
         self.records.append(m.Event(*self._head(), *names, **about | fields))
         return self.records[-1]
 

@@ -12,7 +12,7 @@ SECRET = "whsec_" + b64encode(b"a key that only the tests ever use").decode()
 class Receiver:
     """It holds its port from the start, and refuses connections until `open`."""
 
-    def __init__(self, answer=lambda event: 204):
+    def __init__(self, answer=lambda event: 204, headers=None):
         self.posts = []
         """(webhook-id, CloudEvent, the status that it got)."""
         posts = self.posts
@@ -25,6 +25,8 @@ class Receiver:
                 status = answer(event)
                 posts.append((self.headers["webhook-id"], event, status))
                 self.send_response(status)
+                for name, value in (headers or {}).items():
+                    self.send_header(name, value)
                 self.end_headers()
 
             def log_message(self, *_):

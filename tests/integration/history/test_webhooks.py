@@ -1,14 +1,17 @@
 import asyncio
 import threading
-from contextlib import ExitStack, closing
+import time
+from contextlib import ExitStack, aclosing, closing
 
 import pytest
 from prometheus_client import REGISTRY
 
 from edgelife.errors import UserError
-from edgelife_history.chores import chores
+from edgelife_history.delivering.courier import Courier
+from edgelife_history.delivering.webhooks import Poster
 from edgelife_history.delivering import outbox
 from edgelife_history.store import History
+from tests.integration.history.conftest import run_chores
 from tests.support.past import Past, plant_in
 from tests.support.receiver import SECRET, Receiver
 
@@ -32,17 +35,6 @@ def hooked(tmp_path, history_settings, monkeypatch):
 
     with ExitStack() as stack:
         yield hook
-
-
-def run_chores(history, plant, until, replicas=1):
-    async def run():
-        tasks = [asyncio.create_task(chores(history, plant)) for _ in range(replicas)]
-        async with asyncio.timeout(60):
-            while not until():
-                for ended in (await asyncio.wait(tasks, timeout=0.05))[0]:
-                    ended.result()
-
-    asyncio.run(run())
 
 
 def test_by_default_only_live_alarms_that_call_for_work_are_sent(hooked):
@@ -95,3 +87,48 @@ def test_a_weak_secret_stops_the_service_with_the_cure(hooked, monkeypatch):
     with pytest.raises(UserError, match=r"webhooks\.mes\.secret.*openssl rand") as refusal:
         run_chores(history, plant, until=lambda: False)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("history_settings", ["sqlite"], indirect=True)
+@pytest.mark.parametrize(
+    ("status", "headers", "posts"),
+    [(410, {}, [1, 1]), (500, {"Retry-After": "600"}, [1, 2]), (500, {}, [3, 4])],
+)
+def test_a_receiver_that_is_gone_or_asks_for_a_pause_is_left_alone(
+    hooked, monkeypatch, status, headers, posts
+):
+    monkeypatch.setattr(outbox, "retry_wait_s", lambda _: 0)
+    history, plant, past = hooked({"mes": (mes := Receiver(lambda _: status, headers).open())})
+    past.alarm()
+    history.write(past.records, {})
+    monotonic = time.monotonic
+
+    async def posts_now_and_later():
+        async with aclosing(Poster(plant.name, "mes", plant.history.webhooks["mes"])) as poster:
+            courier = Courier(history.database, poster)
+            for _ in range(3):
+                await courier.deliver()
+            at_first = len(mes.posts)
+            monkeypatch.setattr(time, "monotonic", lambda: monotonic() + 601)
+            await courier.deliver()
+            return [at_first, len(mes.posts)]
+
+    assert asyncio.run(posts_now_and_later()) == posts
+    assert outbox.backlog(history.database, "mes")[0] == 1
+
+
+def test_an_event_queued_while_the_clock_was_a_year_ahead_is_still_sent(hooked, monkeypatch):
+    history, plant, past = hooked({"mes": (mes := Receiver().open())})
+    past.alarm()
+    with monkeypatch.context() as wrong:
+        wrong.setattr(time, "time_ns", lambda: round((time.time() + 365 * 86_400) * 1e9))
+        history.write(past.records, {})
+    run_chores(history, plant, until=mes.taken)
+    assert mes.taken() == ["a/change_now/raised"]
+
+
+def test_retries_slow_down_and_spread_out():
+    for attempts, about_s in {0: 1, 3: 8, 1000: 300}.items():
+        waits_s = {outbox.retry_wait_s(attempts) for _ in range(20)}
+        assert len(waits_s) == 20
+        assert 0.8 * about_s <= min(waits_s) <= max(waits_s) <= 1.2 * about_s

@@ -41,17 +41,22 @@ def life_ratio(sample: Sample, usual: Sample) -> Interval:
     """How many times as long as the usual lives these are."""
     from scipy.special import logsumexp, stdtrit  # slow to load, and few plants have two grades
 
-    likelihood, log_scales, ends = np.zeros_like(_SHAPES), [], []
+    likelihood, log_scales = np.zeros_like(_SHAPES), []
     for lasted_s, ended in (sample, usual):
-        logs, count = np.log(lasted_s), int(ended.sum())
-        exposure = logsumexp(_SHAPES[:, None] * logs, axis=1) - np.log(count)
-        likelihood += count * (np.log(_SHAPES) - exposure) + _SHAPES * logs[ended].sum()
+        logs = np.log(lasted_s)
+        exposure = logsumexp(_SHAPES[:, None] * logs, axis=1) - np.log(ended.sum())
+        likelihood += ended.sum() * (np.log(_SHAPES) - exposure) + _SHAPES * logs[ended].sum()
         log_scales.append(exposure / _SHAPES)
-        ends.append(count)
-    best, freedom = likelihood.argmax(), sum(ends) - 2
+    best = likelihood.argmax()
+    shape, variance, ends = _SHAPES[best], 0.0, 0
+    for (lasted_s, ended), log_scale in zip((sample, usual), log_scales, strict=True):
+        # The lives' own scatter counts where it is more than Weibull's distribution would give.
+        misfits = ended - np.exp(shape * (np.log(lasted_s) - log_scale[best]))
+        variance += max(misfits @ misfits, ended.sum()) / ended.sum() ** 2
+        ends += ended.sum()
     # With few lives the fit makes them seem more alike than they are.
-    error = sqrt((1 / ends[0] + 1 / ends[1]) * sum(ends) / freedom) / _SHAPES[best]
-    likely, margin = log_scales[0][best] - log_scales[1][best], stdtrit(freedom, 0.95) * error
+    margin = stdtrit(ends - 2, 0.95) * sqrt(variance * ends / (ends - 2)) / shape
+    likely = log_scales[0][best] - log_scales[1][best]
     return Interval(exp(likely), exp(likely - margin), exp(likely + margin))
 
 
