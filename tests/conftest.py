@@ -20,6 +20,7 @@ pytest_plugins = [
     "tests.support.s3",
     "tests.support.kafka",
     "tests.support.plants",
+    "tests.support.mosquitto",
 ]
 
 

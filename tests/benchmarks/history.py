@@ -82,10 +82,11 @@ def _year(machine, lives, random):
         edges[tool] = new = m.Edge(f"edge{number}", tool, end_s, now_ns)
         alarm = f"{old.id}/now", "plant", "change_now", "raised", "Change it.", tool, old.id
         yield m.Event(*head, *alarm, age_s=advised_s)
-        yield m.Outcome(*head, m.NewEdge(*head, new.id, "op", tool, reason), (old, new), end_s)
-        if number // 12 % 2:
-            reading = m.Inspection(*head, f"i{number}", "op", tool, (250 * cut_s / life_s,))
-            yield m.Outcome(machine, 3 * number + 2, now_ns, reading, (old,), end_s)
+        reading = m.Reading(f"i{number}", now_ns, cut_s, (250 * cut_s / life_s,), "op")
+        settings = m.ToolSettings(grade=f"P{number // 24 % 2 + 1}5", life_s=1200, price=4.5)
+        ended = m.Story(old, (reading,) * (number // 12 % 2), settings=settings)
+        change = m.NewEdge(*head, new.id, "op", tool, reason)
+        yield m.Outcome(*head, change, stories=(ended, m.Story(new)))
 
 
 def _children_cpu_s():

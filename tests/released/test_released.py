@@ -1,5 +1,6 @@
 """What each release stored still opens, whole. The samples are never rewritten."""
 
+import csv
 import gzip
 import shutil
 from contextlib import closing
@@ -31,8 +32,10 @@ def stored(request, tmp_path):
 
 
 def test_messages_decode(stored):
-    messages = msgspec.msgpack.decode((stored / "wire.msgpack").read_bytes())
-    assert len(messages) > 15
+    messages = [
+        each for path in stored.glob("wire*") for each in msgspec.msgpack.decode(path.read_bytes())
+    ]
+    assert {"Window", "Pass", "Outcome", "Lost", "DeadLetter"} < {kind for _, kind, _ in messages}
     for topic, kind, payload in messages:
         record = wire.decode(topics.TOPICS[topic], payload)
         assert (type(record).__name__, record.machine) == (kind, "lathe")
@@ -47,6 +50,11 @@ def test_the_data_set_the_bundle_and_the_registry_open(stored):
         registry.load("force", registry.active("force")),
     ):
         assert Model(bundle).run(bundle.sample)["rul_s"].tolist() == [450, 450]
+
+
+def test_a_recording_opens(stored):
+    rows = csv.DictReader(edgelife("features", stored / "recording.tdms").stdout.splitlines())
+    assert [float(row["force_max"]) for row in rows] == [99, 199, 299]
 
 
 def test_a_plant_goes_on_from_its_spool_snapshots_and_history(stored):

@@ -57,11 +57,15 @@ class Past:
     def undo(self, tool="T1"):
         return self.observe(m.Undo(*self._head(), f"undo{self._seq}", "op", tool))
 
-    def inspect(self, *flutes_um, tool="T1", removed=False):
+    def inspect(self, *flutes_um, tool="T1", removed=False, **fields):
         head = self._head()
         return self.observe(
-            m.Inspection(*head, f"i{self._seq}", "op", tool, flutes_um, None, removed)
+            m.Inspection(*head, f"i{self._seq}", "op", tool, flutes_um, None, removed, **fields)
         )
+
+    def command(self, kind, **fields):
+        head = self._head()
+        return self.observe(kind(*head, f"c{self._seq}", "op", **fields))
 
     def estimate(self, left_s, change_in_s=None):
         """Of the edge that last cut."""

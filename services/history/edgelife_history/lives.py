@@ -111,13 +111,12 @@ def _readings(
 
 
 def _advice(connection: Connection, which: Iterable[ColumnElement[bool]]) -> dict[_Key, float]:
-    """An alarm was no advice if it ended as a reading was corrected, or if backdating has since
-    given that cutting to the next edge."""
+    """An alarm was no advice if a correction ended it, or if its cutting was the next edge's."""
     event, notice = EVENTS.c, EVENTS.alias("notice").c
     taken_back = select(event.machine, event.alarm).where(
         (event.kind == "change_now") & (event.action == "cleared"),
-        notice.kind.in_(["reading", "reading_withdrawn"]) & (notice.action == "noted"),
-        *(notice[name] == event[name] for name in ("machine", "edge", "time_ns")),
+        notice.kind.in_(["reading", "reading_withdrawn", "tool_edited"]),
+        *(notice[name] == event[name] for name in ("machine", "time_ns", "seq")),
     )
     void = set(map(tuple, connection.execute(taken_back)))
     raised = connection.execute(

@@ -3,12 +3,18 @@
 import csv
 import io
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
+from msgspec.structs import replace
+
+from edgelife.messages import Inspection, Undo
 from edgelife.plant import load_plant
+from edgelife_history.reporting.figures import gather
+from edgelife_history.reporting.page import as_html
 from edgelife_history.store import History
 from tests.support.command_line import edgelife
-from tests.support.past import Past
+from tests.support.floor import Floor, Lathe
+from tests.support.past import Past, plant_in
 
 PLANT = """
 timezone: Europe/Berlin
@@ -66,6 +72,7 @@ def test_a_reported_day_runs_from_midnight_to_midnight_across_a_clock_change(tmp
     ]
     shop.past.change("first")
     for moment in ["2026-10-24T23:59:59+02:00", *day, "2026-10-26T00:00:00+01:00"]:
+        shop.past.cut(10, each_s=100)
         shop.past.go_to(datetime.fromisoformat(moment))
         shop.past.change(moment)
     rows = shop.sheet("changes", "--from", "2026-10-25", "--to", "2026-10-25")
@@ -112,3 +119,41 @@ def test_a_report_replaces_an_earlier_one_and_nothing_else(tmp_path):
         shop.report("--out", tmp_path / "report.html")
     assert "is no report" in shop.report("--out", shop.file, expect=2).stderr
     assert shop.file.read_text() == PLANT
+
+
+def first_day(folder, *records):
+    """The report's figures and the board's status, after these records."""
+    tools = {f"T{n}": {"life": "1000s", "limit": "250um"} for n in (1, 2, 3)}
+    floor, now = Floor({"tools": tools}).feed(*records), datetime.now(UTC)
+    plant = plant_in(folder, tools)
+    with closing(History(plant)) as history:
+        history.write([*floor.predictions, *floor.outputs], {})
+        return gather(history, plant, now, date(2020, 1, 1), date(2099, 1, 1), 5), floor.status
+
+
+def test_the_report_and_the_board_agree_on_a_first_day(tmp_path):
+    lathe = Lathe()
+    report, status = first_day(
+        tmp_path,
+        lathe.cut(5, tool="T1"),
+        [lathe.new_edge("T2"), *lathe.cut(5, tool="T2")],
+        [lathe.new_edge("T3"), *lathe.cut(990, tool="T3")],
+        [lathe.new_edge("T3"), lathe.command(Undo, tool="T3")],
+    )
+    board = sorted(status.estimates, key=lambda each: each.urgency)
+    assert [each.estimate for each in report.due] == board
+    assert [each.condition for each in board] == ["change_now", "good", "good"]
+    assert as_html(report).count(">change now</span>") == 1
+
+
+def test_an_alarm_that_a_typing_mistake_raised_was_no_advice(tmp_path):
+    lathe = Lathe()
+    before = [lathe.new_edge(), *lathe.cut(300)]
+    typo = lathe.command(Inspection, tool="T1", flutes_um=(310.0,))
+    right = lathe.command(Inspection, tool="T1", flutes_um=(60.0,), corrects=typo.id)
+    after = [*lathe.cut(600), lathe.command(Inspection, tool="T1", flutes_um=(252.0,))]
+    after.append(lathe.new_edge())
+    (corrected,) = first_day(tmp_path / "a", before, typo, right, after)[0].changes
+    (true,) = first_day(tmp_path / "b", before, replace(right, corrects=""), after)[0].changes
+    assert (corrected.advised_s, corrected.end) == (true.advised_s, true.end)
+    assert true.advised_s > 300

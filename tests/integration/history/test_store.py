@@ -7,10 +7,11 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 from sqlalchemy import event, func, select, text
 
 from edgelife import messages as m
+from edgelife.archive import EventFilter
 from edgelife.errors import OutageError, UserError
 from edgelife_history import schema
 from edgelife_history.store import History
@@ -145,12 +146,14 @@ def test_no_text_or_number_can_wedge_it(history, past):
     odd = {"machine": "\0" + long_id[:199], "seq": 2**62 - 1, "time_ns": 2**62 - 1}
     edge = m.Edge(long_id, long_id[:199] + "\0", 5e-324, 2**62 - 1, end_s=1e9)
     alarm = replace(past.alarm(), id=long_id, edge=long_id, by="\0", message="a\0b", **odd)
-    reading = m.Inspection(*odd.values(), "\0", "\0", "\0", (1e6,) * 64)
+    command = m.Inspection(*odd.values(), "\0", "\0", "\0", (1e6,) * 64)
+    tool = m.ToolSettings("\0", "\0", 1e9, 1e9, 10**9, conditions={"\0": "\0"})
+    story = m.Story(edge, (m.Reading("\0", 2**62 - 1, 1e9, (1e6,) * 64, "\0"),), "\0", settings=tool)
     records = [
         alarm,
         replace(past.records[0], edge=edge, odometer_s=1e9, model=long_id, **odd),
         m.Estimate(*odd.values(), edge, 1e9, "model", m.Interval(1e30, -1e30, 1e30)),
-        m.Outcome(*odd.values(), reading, (edge,), 1e9),
+        m.Outcome(*odd.values(), command, stories=(story,), listings=(m.Listing("\0", tool),)),
     ]
     history.write(records, {"\0": 2**62})
     assert history.events(odd["machine"], 5) == [alarm]
@@ -187,3 +190,68 @@ def test_it_carries_on_when_postgresql_comes_back(tmp_path, postgres):
         history.write([], {"events/0": 2})
         with closing(started_meanwhile):
             assert started_meanwhile.positions() == {"events/0": 2}
+
+
+def test_a_corrected_or_withdrawn_reading_is_gone(history, past):
+    past.change("a")
+    past.cut(3)
+    typo = past.inspect(310).command.id
+    past.cut(2)
+    stray = past.inspect(90).command.id
+    history.write(past.records, {})
+    right = past.inspect(130, corrects=typo).command.id
+    past.command(m.Withdraw, tool="T1", reading=stray)
+    for records in (past.records[-2:], past.records[:-2]):
+        history.write(records, {})
+        readings = history.readings("lathe", "a")
+        assert [(r.id, r.age_s, r.flutes_um) for r in readings] == [(right, 3, (130,))]
+
+
+def test_past_edges_and_events_come_in_pages(history, past):
+    for number in range(5):
+        past.change(f"edge{number}")
+        past.cut(1, each_s=1000)
+        past.alarm()
+        past.alarm(action="cleared")
+    for tool in ("T2/A", "T2", "T22"):
+        past.cut(1, tool)
+        past.alarm("breakage")
+    history.write(past.records, {})
+    assert [edge.id for edge in history.edges("lathe", "T1", 2, offset=2)] == ["edge2", "edge1"]
+    assert history.edge_count("lathe", "T1") == 5
+
+    def alarms(*page, **among):
+        found = history.events(None, *page or (99,), among=EventFilter(**among))
+        assert page or history.event_count("lathe", EventFilter(**among)) == len(found)
+        return [event.alarm.split("@")[0].removesuffix("/change_now") for event in found]
+
+    start_ns = past.records[0].time_ns
+    period = {"from_ns": start_ns + 2000 * m.SECOND_NS, "to_ns": start_ns + 4000 * m.SECOND_NS}
+    assert alarms(actions=("raised",), **period) == ["edge2", "edge1"]
+    assert alarms(2, 1, kinds=("change_now",), actions=("cleared",)) == ["edge3", "edge2"]
+    assert alarms(alarm="edge0/change_now") == ["edge0", "edge0"]
+    assert (alarms(tool="T2"), alarms(tool="T_")) == (["T2", "T2/A"], [])
+
+
+def test_an_edge_has_its_last_parts_load_and_the_trend_over_parts(history, past):
+    for edge, rises in {"a": (0.0, 0.1, 0.3), "b": (0.02,)}.items():
+        past.change(edge)
+        for rise in rises:
+            past.cut(2)
+            load = m.PartLoad("O1", 2.0, bytes(16), 0.05, rise)
+            past.records[-1] = replace(past.records[-1], part_load=load)
+    for records in (past.records, past.records[:4]):
+        history.write(records, {})
+    last, trend = astuple(history.part_loads("lathe", "a", 10))
+    assert (last.rise, trend) == (0.3, [(2, 0.0), (4, 0.1), (6, 0.3)])
+    assert history.part_loads("lathe", "b", 10).trend == [(2, 0.02)]
+
+
+def test_the_catalogue_has_each_tool_as_last_edited(history, past):
+    past.cut(1)
+    past.command(m.EditTool, tool="T7", changes={"type": "tap", "price": 9.5})
+    past.command(m.EditTool, tool="T7", changes={"price": 11.0})
+    for records in (past.records, past.records[:-1]):
+        history.write(records, {})
+    listed = [(each.tool, each.settings.price, each.by) for each in history.catalogue()["lathe"]]
+    assert listed == [("T1", None, ""), ("T2", None, ""), ("T7", 11, "op")]

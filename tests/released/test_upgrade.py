@@ -1,0 +1,121 @@
+"""A plant that was stopped in mid-shift under 0.1.0 ends its day as that release would have."""
+
+import asyncio
+import gzip
+import json
+import re
+import shutil
+from collections import defaultdict
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from edgelife import messages as m
+from edgelife import topics
+from edgelife.host.kafka import Broker, send_all
+from edgelife.host.kafka_clients import started
+from edgelife_history.reporting.due import due_by
+from edgelife_history.store import History
+from tests.released import shop as day
+from tests.support.floor import Lathe
+from tests.support.hosting import host
+from tests.support.plants import until
+from tests.support.receiver import SECRET, Receiver
+
+SAMPLES = Path(__file__).parent / "0.1.0" / "shop"
+
+
+@pytest.fixture
+def mes(monkeypatch):
+    with closing(Receiver().open()) as receiver:
+        monkeypatch.setenv("MES_URL", receiver.url)
+        monkeypatch.setenv("MES_SECRET", SECRET)
+        yield receiver
+
+
+def unpacked(name):
+    return gzip.decompress((SAMPLES / f"{name}.gz").read_bytes())
+
+
+def as_released(layout):
+    return json.loads((SAMPLES / f"{layout}.json").read_text())
+
+
+@pytest.fixture
+def one_process(make_shop, mes):
+    shop = make_shop(day.settings())
+    shutil.copytree(SAMPLES / "models", shop.plant.models)
+    shop.plant.state.mkdir()
+    for name in ("spool.db", "history.sqlite"):
+        (shop.plant.state / name).write_bytes(unpacked(name))
+    host(shop.plant)
+    return shop
+
+
+def test_a_plant_in_one_process_keeps_every_edge_age_alarm_reading_life_and_model(one_process):
+    assert day.facts(one_process) == as_released("one_process")
+
+    now = datetime.now(UTC)
+    with closing(History(one_process.plant)) as history, history.database.reading() as connection:
+        first = due_by(connection, one_process.plant, now, now)[0].estimate
+    assert (first.edge.id, first.condition) == ("drill", "change_now")
+
+
+def test_a_change_from_before_the_upgrade_can_be_undone_and_readings_follow(one_process):
+    lathe = Lathe(start_ns=one_process.statuses()["lathe"].time_ns)
+    lathe.commands = 100
+    ago_ns = lathe.now_ns - 2 * m.SECOND_NS
+    one_process.send(
+        [
+            lathe.command(m.Undo, tool="T1", edge="backdated"),
+            lathe.command(m.NewEdge, tool="T3/A", reason="worn", at_ns=ago_ns),
+        ]
+    )
+    host(one_process.plant)
+    facts = day.facts(one_process)
+    assert facts["ages_s"]["rougher2"] == 14
+    assert facts["readings"]["rougher2"] == [[9, [150], "Ana"]]
+    assert [um for _, um, _ in facts["readings"]["sister"]] == [[20], [28]]
+    assert [um for _, um, _ in facts["readings"]["lathe-102"]] == [[35]]
+
+
+def test_a_plant_on_kafka_and_postgresql_is_upgraded_in_the_manuals_order(make_shop, postgres, mes):
+    shop = make_shop(day.settings(url=postgres.new_database()), on_kafka=True)
+    shutil.copytree(SAMPLES / "models", shop.plant.models)
+    restore_database(shop.plant.history.url)
+    asyncio.run(restore_topics(shop.plant))
+
+    services = [shop.run("history")]
+    day.wait_for_reading(shop, "rougher2", (150.0,))
+    services.append(shop.run("rul"))
+    day.wait_for_age(shop, "sister", 14)
+    services.append(shop.run("features,inference"))
+    day.wait_for_reading(shop, "sister", (35.0,))
+    day.wait_for_age(shop, "sister", 18)
+    assert day.facts(shop) == as_released("kafka")
+
+    assert until(mes.taken, "the work order that was owed") == ["drill:change_now:1"]
+    assert shop.statuses()["mill"].estimates[0].age_s > 0
+    for service in services:
+        service.stop()
+    assert shop.records(topics.DEAD_LETTERS) == []
+
+
+def restore_database(url):
+    import psycopg
+
+    statements = re.sub(r"(?m)^\\.*$", "", unpacked("history.sql").decode())
+    with psycopg.connect(url) as connection:
+        connection.execute(statements)
+
+
+async def restore_topics(plant):
+    broker, by_partition = Broker(plant), defaultdict(list)
+    await broker.prepare()
+    for topic, partition, _, key, value in msgspec.msgpack.decode(unpacked("topics.msgpack")):
+        by_partition[broker.name(topics.TOPICS[topic]), partition].append((key, value))
+    async with started(broker.producer()) as producer:
+        await send_all(producer, by_partition)
