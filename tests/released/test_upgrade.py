@@ -51,11 +51,11 @@ def one_process(make_shop, mes):
     shop.plant.state.mkdir()
     for name in ("spool.db", "history.sqlite"):
         (shop.plant.state / name).write_bytes(unpacked(name))
-    host(shop.plant)
     return shop
 
 
 def test_a_plant_in_one_process_keeps_every_edge_age_alarm_reading_life_and_model(one_process):
+    host(one_process.plant)
     assert day.facts(one_process) == as_released("one_process")
 
     now = datetime.now(UTC)
@@ -65,7 +65,8 @@ def test_a_plant_in_one_process_keeps_every_edge_age_alarm_reading_life_and_mode
 
 
 def test_a_change_from_before_the_upgrade_can_be_undone_and_readings_follow(one_process):
-    lathe = Lathe(start_ns=one_process.statuses()["lathe"].time_ns)
+    *_, last = (x for x in one_process.records(topics.WINDOWS) if isinstance(x, m.Inspection))
+    lathe = Lathe(start_ns=last.time_ns)
     lathe.commands = 100
     ago_ns = lathe.now_ns - 2 * m.SECOND_NS
     one_process.send(

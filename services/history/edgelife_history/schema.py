@@ -43,9 +43,13 @@ class Key(Words):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        if value and len(value) > _LONGEST_KEY:
-            value = value[: _LONGEST_KEY - 64] + sha256(value.encode()).hexdigest()
-        return super().process_bind_param(value, dialect)
+        return value and as_key(value)
+
+
+def as_key(text: str) -> str:
+    if len(text) > _LONGEST_KEY:
+        text = text[: _LONGEST_KEY - 64] + sha256(text.encode()).hexdigest()
+    return text.replace("\0", "␀")
 
 
 METADATA = MetaData()

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, func, or_, select, update
 from edgelife.messages import Edge, Outcome, Prediction, Reading, Record, Story
 from edgelife_history.database import Database, Row
 from edgelife_history.odometer import SLACK_S, Stored
-from edgelife_history.schema import EDGES, INSPECTIONS, SETTINGS_COLUMNS
+from edgelife_history.schema import EDGES, INSPECTIONS, SETTINGS_COLUMNS, as_key
 
 _FIRST_MENTION = ("machine", "id", "first_seq", "zeroed")
 _edge, _reading = EDGES.c, INSPECTIONS.c
@@ -62,7 +62,9 @@ class Stories:
             earlier = self._edges.get(key, row)
             if row["seq"] >= earlier["seq"]:
                 self._edges[key] = row | {name: earlier[name] for name in _FIRST_MENTION}
-                self._readings[key] = [] if story.from_version_1 else readings
+                self._readings[as_key(record.machine), as_key(edge.id)] = (
+                    [] if story.from_version_1 else readings
+                )
         # Release 0.1.0 told of an edge of unknown age only by stamping windows with it.
         if isinstance(record, Prediction) and (record.machine, record.edge.id) not in self._edges:
             row = _edge_row(record, Story(record.edge), seq=0, follows_another=False)

@@ -19,7 +19,9 @@ class Crib:
     def life(self, parts, reason="scheduled", wear_um=None, alarm_at=None, job="", **settings):
         number, cut_s = len(self._records) + 1, 10.0 * parts
         head, tool = ("lathe", number, number), m.ToolSettings(**ROUGHER | settings)
-        edge = m.Edge(f"e{number}", tool.type, 1.0, number, True, 1 + cut_s, number, reason, parts=parts)
+        edge = m.Edge(
+            f"e{number}", tool.type, 1.0, number, True, 1 + cut_s, number, reason, parts=parts
+        )
         readings = (m.Reading(edge.id, number, cut_s, (wear_um,), "op"),) if wear_um else ()
         command = m.NewEdge(*head, "next", "op", edge.tool, reason)
         story = m.Story(edge, readings, job, settings=tool)

@@ -148,7 +148,9 @@ def test_no_text_or_number_can_wedge_it(history, past):
     alarm = replace(past.alarm(), id=long_id, edge=long_id, by="\0", message="a\0b", **odd)
     command = m.Inspection(*odd.values(), "\0", "\0", "\0", (1e6,) * 64)
     tool = m.ToolSettings("\0", "\0", 1e9, 1e9, 10**9, conditions={"\0": "\0"})
-    story = m.Story(edge, (m.Reading("\0", 2**62 - 1, 1e9, (1e6,) * 64, "\0"),), "\0", settings=tool)
+    story = m.Story(
+        edge, (m.Reading("\0", 2**62 - 1, 1e9, (1e6,) * 64, "\0"),), "\0", settings=tool
+    )
     records = [
         alarm,
         replace(past.records[0], edge=edge, odometer_s=1e9, model=long_id, **odd),

@@ -7,9 +7,9 @@ import pytest
 from prometheus_client import REGISTRY
 
 from edgelife.errors import UserError
+from edgelife_history.delivering import outbox
 from edgelife_history.delivering.courier import Courier
 from edgelife_history.delivering.webhooks import Poster
-from edgelife_history.delivering import outbox
 from edgelife_history.store import History
 from tests.integration.history.conftest import run_chores
 from tests.support.past import Past, plant_in
