@@ -68,19 +68,11 @@ def test_a_change_from_before_the_upgrade_can_be_undone_and_readings_follow(one_
     *_, last = (x for x in one_process.records(topics.WINDOWS) if isinstance(x, m.Inspection))
     lathe = Lathe(start_ns=last.time_ns)
     lathe.commands = 100
-    ago_ns = lathe.now_ns - 2 * m.SECOND_NS
-    one_process.send(
-        [
-            lathe.command(m.Undo, tool="T1", edge="backdated"),
-            lathe.command(m.NewEdge, tool="T3/A", reason="worn", at_ns=ago_ns),
-        ]
-    )
+    one_process.send([lathe.command(m.Undo, tool="T1", edge=e) for e in ("backdated", "rougher2")])
     host(one_process.plant)
     facts = day.facts(one_process)
-    assert facts["ages_s"]["rougher2"] == 14
-    assert facts["readings"]["rougher2"] == [[9, [150], "Ana"]]
-    assert [um for _, um, _ in facts["readings"]["sister"]] == [[20], [28]]
-    assert [um for _, um, _ in facts["readings"]["lathe-102"]] == [[35]]
+    assert facts["ages_s"]["rougher1"] == 22
+    assert [age_s for age_s, *_ in facts["readings"]["rougher1"]] == [4, 8, 17]
 
 
 def test_a_plant_on_kafka_and_postgresql_is_upgraded_in_the_manuals_order(make_shop, postgres, mes):
