@@ -101,7 +101,7 @@ class Archive(Protocol):
 
     def event_count(self, machine: str | None, among: EventFilter = ALL_EVENTS) -> int: ...
 
-    def catalogue(self) -> dict[str, list[Listing]]:
+    def catalogue(self, machine: str | None = None) -> dict[str, list[Listing]]:
         """Each machine's tools. Who changed what is in the events of `CATALOGUE_EVENTS`."""
 
     def money(self, from_ns: int, to_ns: int) -> Money: ...

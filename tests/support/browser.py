@@ -1,13 +1,17 @@
-"""A real Chromium, at a tablet's size."""
+"""A real Chromium, at the sizes of a phone and a tablet."""
 
+import os
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-TABLET = {"width": 1180, "height": 820}
-PATIENCE_MS = 90_000
+SIZES = {"phone": (390, 844), "upright": (768, 1024), "wide": (1024, 768)}
+# `fits` looks at every size in any case. With this set, every tap is made at each of them too.
+_TAPPED_AT = list(SIZES) if os.environ.get("EDGELIFE_EVERY_SIZE") else ["phone"]
+PATIENCE_MS = int(os.environ.get("EDGELIFE_PATIENCE_MS", 90_000))
 _OFFLINE = [
     "--disable-gpu",
     "--disable-quic",
@@ -16,6 +20,19 @@ _OFFLINE = [
     "--disable-component-update",
     "--disable-sync",
 ]
+_MISFITS = Path(__file__).with_name("misfits.js").read_text()
+
+
+def fits(page, name):
+    """Everything is on the screen at each size. EDGELIFE_SCREENSHOTS may name a folder."""
+    before = page.viewport_size
+    for size, (width, height) in SIZES.items():
+        page.set_viewport_size({"width": width, "height": height})
+        if folder := os.environ.get("EDGELIFE_SCREENSHOTS"):
+            whole = not page.locator("dialog").count()
+            page.screenshot(path=f"{folder}/{name}-{size}.png", full_page=whole)
+        assert page.evaluate(_MISFITS) == [], f"{name} at {width}×{height}"
+    page.set_viewport_size(before)
 
 
 @contextmanager
@@ -36,10 +53,15 @@ def browser():
         yield browser
 
 
-@pytest.fixture
-def page(browser):
+@pytest.fixture(params=_TAPPED_AT)
+def page(browser, request):
     """Fails the test on a script error, or on anything that the page's own policy forbids."""
-    page = browser.new_page(viewport=TABLET)
+    width, height = SIZES[request.param]
+    page = browser.new_page(
+        viewport={"width": width, "height": height},
+        timezone_id="Pacific/Auckland",  # which no plant in the tests is in
+        ignore_https_errors=True,
+    )
     page.set_default_timeout(PATIENCE_MS)
     faults = []
     page.on("pageerror", faults.append)

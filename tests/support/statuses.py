@@ -13,7 +13,7 @@ from deploy.kafka.local import free_ports
 from edgelife import messages as m
 from edgelife.errors import OutageError
 from edgelife.plant import Plant
-from edgelife_fleet.service import serve
+from edgelife_fleet.server import serve
 from edgelife_fleet.view import PlantView
 
 
@@ -28,7 +28,10 @@ def plant_of(*machines, tools=("T1", "T4"), **settings):
 def estimate(machine, tool, left_s=600.0, age_s=300.0, time_ns=0, **fields):
     edge = m.Edge(f"{tool}-edge", tool, 0.0, time.time_ns())
     left = None if left_s is None else m.Interval(left_s, 0.7 * left_s, 1.4 * left_s)
-    return m.Estimate(machine, 1, time_ns, edge, age_s, "model" if left else "none", left, **fields)
+    known = {"condition": "good", "due_in_s": left.low, "used": 0.3} if left else {}
+    method = "model" if left else "none"
+    fields = known | {"limit_um": 250.0} | fields
+    return m.Estimate(machine, 1, time_ns, edge, age_s, method, left, **fields)
 
 
 def alarm(kind, tool="", state="unacknowledged", message="Change at the next stop."):
@@ -91,9 +94,8 @@ class ServedBoard:
         self.commands.append(command)
         if self.refusal is not None:
             machine = self.view.machine(command.machine)
-            receipts = [m.Receipt(command.id, self.refusal)]
-            estimates = [edge.estimate for edge in machine.edges]
-            answer = status(machine.name, *estimates, alarms=machine.alarms, receipts=receipts)
+            receipts = [m.Receipt(command.id, self.refusal, command.time_ns)]
+            answer = status(machine.name, *machine.edges, alarms=machine.alarms, receipts=receipts)
             self.loop.call_later(0.01, self.view.update, answer)
 
 

@@ -7,9 +7,10 @@ from itertools import islice
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from edgelife.messages import SECOND_NS
-from edgelife.plant.schema import MAX_TOOLS, Tool
-from edgelife_fleet.urgency import Condition, Standing
+from edgelife.messages import SECOND_NS, Estimate
+from edgelife.messages.estimates import Condition
+from edgelife.plant.schema import MAX_TOOLS
+from edgelife.tooling.ids import station_of
 from edgelife_fleet.view import MachineView, PlantView
 
 _TOOL_GAUGES = {
@@ -45,29 +46,28 @@ def _tool_gauges(machines: Iterable[MachineView]) -> Iterable[Metric]:
         for name, meaning in _TOOL_GAUGES.items()
     }
     for machine in machines:
-        oldest_first = sorted(machine.edges, key=lambda edge: edge.estimate.time_ns)
-        last_used = {_number(edge.estimate.edge.tool): edge for edge in oldest_first}
-        for number, edge in islice(last_used.items(), MAX_TOOLS):
+        oldest_first = sorted(machine.edges, key=lambda each: (not each.parked, each.time_ns))
+        last_used = {station_of(each.edge.tool): each for each in oldest_first}
+        for number, estimate in islice(last_used.items(), MAX_TOOLS):
             labels = {"machine": machine.name, "tool": number}
-            for name, value in _readings(edge, machine.settings.tool(edge.estimate.edge.tool)):
+            for name, value in _readings(estimate):
                 families[name].add_sample(families[name].name, labels, value)
-            basis = {"method": edge.estimate.method, "model": edge.estimate.model}
+            basis = {"method": estimate.method, "model": estimate.model}
             families["method_info"].add_sample(families["method_info"].name, labels | basis, 1)
     return families.values()
 
 
-def _readings(edge: Standing, tool: Tool) -> Iterator[tuple[str, float]]:
-    estimate = edge.estimate
+def _readings(estimate: Estimate) -> Iterator[tuple[str, float]]:
     yield "age_seconds", estimate.age_s
-    yield "alarm_level", _ALARM_LEVELS.get(edge.condition, 0)
+    yield "alarm_level", _ALARM_LEVELS.get(estimate.condition, 0)
     if left := estimate.rul_s:
         yield "remaining_life_seconds", left.likely
         yield "remaining_life_low_seconds", left.low
         yield "remaining_life_high_seconds", left.high
     if estimate.wear_um is not None:
         yield "wear_meters", estimate.wear_um / _UM_PER_METRE
-    if tool.limit_um:
-        yield "wear_limit_meters", tool.limit_um / _UM_PER_METRE
+    if estimate.limit_um:
+        yield "wear_limit_meters", estimate.limit_um / _UM_PER_METRE
 
 
 def _alarm_gauge(machines: Iterable[MachineView]) -> Metric:
@@ -77,7 +77,7 @@ def _alarm_gauge(machines: Iterable[MachineView]) -> Metric:
         labels=["machine", "tool", "kind", "state"],
     )
     counts = Counter(
-        (machine.name, _number(alarm.tool), alarm.kind, alarm.state)
+        (machine.name, station_of(alarm.tool), alarm.kind, alarm.state)
         for machine in machines
         for alarm in machine.alarms
     )
@@ -99,7 +99,3 @@ def _machine_gauges(machines: Iterable[MachineView], now_ns: int) -> Iterator[Me
             if machine.settings.live:
                 age.add_metric([machine.name], (now_ns - machine.heard_ns) / SECOND_NS)
     yield from (cutting, age)
-
-
-def _number(tool: str) -> str:
-    return tool.partition("/")[0]

@@ -43,6 +43,11 @@ def matching(rows: Sequence[Row], search: str, describe: Callable[[Row], Describ
     return [rows[at] for at in kept]
 
 
+def by_number(name: str) -> list[str]:
+    """Sorts names as people count: T4 before T12."""
+    return [part.zfill(20) for part in re.split(r"(\d+)", name)]
+
+
 def _is(name: str, word: str) -> bool:
     return name.casefold() == word
 

@@ -5,13 +5,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
-from edgelife.messages import SECOND_NS, Alarm, Receipt, Status
+from edgelife.messages import SECOND_NS, Alarm, Command, Estimate, Receipt, Status
 from edgelife.messages.record import TICK_S
 from edgelife.plant import Machine, Plant
-from edgelife_fleet.urgency import Standing, standings
 
 STALE_AFTER_S = 5 * TICK_S
 """Every tick brings a status, whatever the machine is doing."""
@@ -27,10 +25,9 @@ class MachineView:
     heard_ns: int = 0
     """When the status was last known to be true."""
 
-    @cached_property
-    def edges(self) -> list[Standing]:
-        """Worked out at most once for each status, however many boards are watching."""
-        return standings(self.status) if self.status else []
+    @property
+    def edges(self) -> tuple[Estimate, ...]:
+        return self.status.estimates if self.status else ()
 
     @property
     def alarms(self) -> tuple[Alarm, ...]:
@@ -66,6 +63,13 @@ class PlantView:
     def machines(self) -> list[MachineView]:
         return [self.machine(name) for name in list(self.plant.machines)]
 
+    def tool_name(self, typed: str, machine: str | None) -> str:
+        """How the machine, or else the first that has such a tool, spells "t04" or "4"."""
+        machines = self.plant.machines
+        among = [machines[machine]] if machine else list(machines.values())
+        names = (each.tool_name(typed.strip()) for each in among)
+        return next((name for name in names if name != typed.strip()), typed.strip())
+
     def update(self, status: Status) -> None:
         """The highest `seq` wins. Its cost does not grow with the plant or with the status."""
         if status.machine not in self.plant.machines:
@@ -81,8 +85,10 @@ class PlantView:
         if updated := self._updated.pop(status.machine, None):
             updated.set()
 
-    async def receipt(self, machine: str, command_id: str) -> Receipt:
-        """Waits for as long as the chain takes to deal with the command."""
-        while (receipt := self.machine(machine).receipt(command_id)) is None:
-            await self._updated[machine].wait()
-        return receipt
+    async def receipt(self, command: Command) -> Receipt:
+        """Waits for as long as the chain takes to deal with this sending of the command."""
+        while True:
+            status = self.machine(command.machine).status
+            if status and (receipt := status.receipt(command)):
+                return receipt
+            await self._updated[command.machine].wait()

@@ -15,10 +15,11 @@ LISTING = Versioned(Listing)
 _COSTS = ("price", "change_time_s", "overrun_cost")
 
 
-def read_listings(connection: Connection) -> dict[str, list[Listing]]:
+def read_listings(connection: Connection, only: str | None = None) -> dict[str, list[Listing]]:
     """By machine, including those that the plant file no longer has."""
     found: dict[str, list[Listing]] = {}
-    for row in connection.execute(select(TOOLS).order_by(TOOLS.c.machine, TOOLS.c.tool)):
+    query = select(TOOLS).order_by(TOOLS.c.machine, TOOLS.c.tool)
+    for row in connection.execute(query.where(TOOLS.c.machine == only) if only else query):
         if (listing := LISTING.decode(row.listing)).settings:
             found.setdefault(row.machine, []).append(listing)
     return found

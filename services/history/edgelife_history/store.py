@@ -126,9 +126,9 @@ class History:
         with self.database.reading() as connection:
             return connection.execute(query).scalar_one()
 
-    def catalogue(self) -> dict[str, list[Listing]]:
+    def catalogue(self, machine: str | None = None) -> dict[str, list[Listing]]:
         with self.database.reading() as connection:
-            listed = read_listings(connection)
+            listed = read_listings(connection, machine)
         return {name: listed[name] for name in self._plant.machines if name in listed}
 
     def money(self, from_ns: int, to_ns: int) -> Money:

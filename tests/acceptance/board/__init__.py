@@ -1,5 +1,0 @@
-import pytest
-
-pytest.register_assert_rewrite(
-    *(f"{__name__}.{part}" for part in ("chain", "forms", "guards", "reports"))
-)

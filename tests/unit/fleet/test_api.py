@@ -8,7 +8,7 @@ import pytest
 from edgelife import messages as m
 from edgelife import wire
 from edgelife.topics import WINDOWS
-from edgelife_fleet.api import commands, past
+from edgelife_fleet.api import archive, dispatch
 from tests.support.statuses import AbsentArchive, alarm, estimate, plant_of, served, status
 
 NEW_EDGE = {"tool": "T4", "reason": "worn", "by": "setter"}
@@ -18,8 +18,10 @@ NEW_EDGE = {"tool": "T4", "reason": "worn", "by": "setter"}
 def server():
     with served(plant_of("lathe", "mill", "unheard")) as board:
         alarms = [alarm("change_now", "T4"), alarm("change_soon", "T1", "acknowledged")]
+        soon = estimate("lathe", "T1", condition="change_soon")
+        now = estimate("lathe", "T4", condition="change_now")
         board.update(
-            status("lathe", estimate("lathe", "T1"), estimate("lathe", "T4"), alarms=alarms),
+            status("lathe", soon, now, alarms=alarms),
             status("mill", estimate("mill", "T1", 900), estimate("mill", "T4", 60)),
         )
         yield board
@@ -65,11 +67,16 @@ def test_a_machine_never_heard_from_is_listed_with_its_tools(api):
 @pytest.mark.parametrize(
     ("verb", "fields", "kind"),
     [
-        ("new-edge", {"tool": "T4", "reason": "chipped"}, m.NewEdge),
-        ("undo", {"tool": "T4"}, m.Undo),
+        ("new-edge", {"tool": "T4", "reason": "chipped", "replaces": "e1"}, m.NewEdge),
+        ("undo", {"tool": "T4", "edge": "e1"}, m.Undo),
         ("inspection", {"tool": "T4", "flutes_um": (120, 131.5), "removed": True}, m.Inspection),
         ("acknowledge", {"alarm": "T4:change_now"}, m.Acknowledge),
         ("shelve", {"alarm": "T4:change_now", "for_s": 900}, m.Shelve),
+        ("unshelve", {"alarm": "T4:change_now"}, m.Unshelve),
+        ("false-alarm", {"alarm": "T4:change_now"}, m.MarkFalse),
+        ("reason", {"tool": "T4", "edge": "e1", "reason": "broken"}, m.GiveReason),
+        ("withdraw", {"tool": "T4", "reading": "r1"}, m.Withdraw),
+        ("relearn", {"tool": "T4"}, m.Relearn),
     ],
 )
 def test_each_command_reaches_the_log_under_the_senders_id(api, board, verb, fields, kind):
@@ -100,8 +107,22 @@ def test_the_chains_refusal_reaches_the_sender(api, board):
     assert (reply.status_code, reply.json()["detail"]) == (409, board.refusal)
 
 
+def test_a_retry_gets_its_own_answer_and_not_the_old_refusal(api, board):
+    order = NEW_EDGE | {"id": "again"}
+    board.refusal = "not yet"
+    assert api.post("/machines/lathe/new-edge", json=order).status_code == 409
+    board.refusal = ""
+    assert api.post("/machines/lathe/new-edge", json=order).status_code == 200
+
+
+@pytest.mark.parametrize("asked", ["due?before=0001-01-01T00:00", "events?until=9999-12-31T23:59Z"])
+def test_a_time_that_cannot_be_meant_is_refused(api, asked):
+    reply = api.get(f"/{asked}")
+    assert (reply.status_code, "the year must be" in reply.json()["detail"]) == (422, True)
+
+
 def test_a_command_that_the_chain_has_not_answered_is_pending(api, board, monkeypatch):
-    monkeypatch.setattr(commands, "RECEIPT_WAIT_S", 0.01)
+    monkeypatch.setattr(dispatch, "RECEIPT_WAIT_S", 0.01)
     board.refusal = None
     reply = api.post("/machines/lathe/new-edge", json=NEW_EDGE)
     assert (reply.status_code, reply.json()["state"]) == (202, "pending")
@@ -121,7 +142,7 @@ def test_history_that_is_away_is_reported_as_such(api):
 
 def test_the_live_board_works_while_history_hangs(api, board, monkeypatch):
     released = threading.Event()
-    monkeypatch.setattr(past, "ARCHIVE_WAIT_S", 0.01)
+    monkeypatch.setattr(archive, "ARCHIVE_WAIT_S", 0.01)
     monkeypatch.setattr(AbsentArchive, "__getattr__", lambda *_: lambda *_: released.wait(120))
     try:
         assert {api.get("/events").status_code for _ in range(50)} == {503}

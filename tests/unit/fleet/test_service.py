@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from edgelife.errors import UserError
-from edgelife_fleet.service import serve
+from edgelife_fleet.server import serve
 from edgelife_fleet.view import PlantView
 from tests.support.statuses import AbsentArchive, certificate_in, plant_of, served
 

@@ -1,10 +1,9 @@
 import pytest
 from prometheus_client import CollectorRegistry
 
-from edgelife.messages import SECOND_NS, Interval
+from edgelife.messages import SECOND_NS
 from edgelife.plant import Plant
 from edgelife_fleet.gauges import ToolGauges
-from edgelife_fleet.urgency import most_urgent
 from edgelife_fleet.view import STALE_AFTER_S, PlantView
 from tests.support.statuses import alarm, estimate, plant_of, status
 
@@ -70,41 +69,11 @@ def test_a_replay_target_is_never_stale():
     assert freshness(view) == "replay"
 
 
-def test_wear_alarms_come_first_and_then_whatever_is_due_soonest(view):
-    estimates = [
-        estimate("lathe", "new", None),
-        estimate("lathe", "seldom used", 100, change_in_s=Interval(9000, 8000, 9900)),
-        estimate("lathe", "busy", 500, change_in_s=Interval(600, 500, 700)),
-        estimate("lathe", "soon", 900),
-        estimate("lathe", "now", 950),
-        estimate("lathe", "broken", 999),
-    ]
-    alarms = [
-        alarm("change_soon", "soon"),
-        alarm("change_soon", "now"),
-        alarm("change_now", "now", "shelved"),
-        alarm("breakage", "broken", "acknowledged"),
-        alarm("breakage", "busy", "returned"),
-    ]
-    view.update(status("lathe", *estimates, alarms=alarms))
-    ranked = most_urgent(view.machine("lathe").edges, 10)
-    assert [(each.estimate.edge.tool, each.condition) for each in ranked] == [
-        ("broken", "breakage"),
-        ("now", "change_now"),
-        ("soon", "change_soon"),
-        ("busy", "good"),
-        ("seldom used", "good"),
-        ("new", "unknown"),
-    ]
-
-
-def test_no_edge_looks_good_while_its_machine_has_a_faulty_sensor(view):
-    view.update(status("lathe", estimate("lathe", "T1"), alarms=[alarm("sensor_fault")]))
-    assert [edge.condition for edge in view.machine("lathe").edges] == ["check"]
-
-
 def test_gauges_are_in_base_units_and_absent_where_nothing_is_known(view):
-    known, unknown = estimate("lathe", "T4", 100, wear_um=180), estimate("lathe", "T1", None)
+    known, unknown = (
+        estimate("lathe", "T4", 100, wear_um=180, condition="change_now"),
+        estimate("lathe", "T1", None),
+    )
     alarms = [alarm("change_now", "T4")]
     view.update(status("lathe", known, unknown, alarms=alarms, time_ns=NOON_NS - HOUR_NS))
     expected = {
@@ -129,10 +98,3 @@ def test_sister_tools_share_one_series_that_follows_the_one_last_used(view):
     view.update(status("lathe", *sisters))
     assert gauge(view, "tool_remaining_life_seconds", tool="T4") == 300
     assert gauge(view, "tool_remaining_life_seconds", tool="T4/3") is None
-
-
-def test_a_sister_tool_with_a_limit_of_its_own_reports_that_limit():
-    tools = {"T4": {"limit": "250um"}, "T4/2": {"limit": "200um"}}
-    view = PlantView(Plant.model_validate({"machines": {"lathe": {"tools": tools}}}))
-    view.update(status("lathe", estimate("lathe", "T4/2")))
-    assert gauge(view, "tool_wear_limit_meters", tool="T4") == pytest.approx(200e-6)

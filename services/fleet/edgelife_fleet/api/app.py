@@ -12,7 +12,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edgelife.archive import Archive
-from edgelife_fleet.api import commands, live, past
+from edgelife_fleet.api import commands, dispatch, live, models, money, past, shift, tools
 from edgelife_fleet.api.access import Access, admitted
 from edgelife_fleet.api.replies import Mistake, Refusal
 from edgelife_fleet.view import PlantView
@@ -39,7 +39,7 @@ _SAFETY_HEADERS = {
 mimetypes.add_type("text/javascript", ".js")
 
 
-def build_app(view: PlantView, send: commands.Send, archive: Archive) -> FastAPI:
+def build_app(view: PlantView, send: dispatch.Send, archive: Archive) -> FastAPI:
     """Raises UserError for board settings that are unsafe."""
     app = FastAPI(
         title="edgelife",
@@ -58,7 +58,7 @@ def build_app(view: PlantView, send: commands.Send, archive: Archive) -> FastAPI
         dependencies=[Depends(admitted)],
         responses={"4XX": {"model": Refusal, "description": "Refused."}},
     )
-    for routes in (live, past, commands):
+    for routes in (live, shift, past, tools, money, models, commands):
         api.include_router(routes.router)
     app.include_router(api)
     app.mount("/", StaticFiles(directory=_BOARD, html=True))

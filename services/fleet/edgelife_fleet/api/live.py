@@ -1,34 +1,34 @@
 """The plant as it is now. These routes read memory alone, so they work with history away."""
 
 from collections import Counter
-from datetime import datetime
-from functools import partial
-from typing import Generic, TypeVar, get_args
+from datetime import datetime, timedelta
+from typing import get_args
 
 from fastapi import APIRouter
 
+from edgelife.messages import Estimate
+from edgelife.messages.estimates import CONDITIONS, Condition
 from edgelife.plant.board import Role
+from edgelife.shifts import shift_at
 from edgelife_fleet.api.access import Reader
 from edgelife_fleet.api.lookup import ChosenMachines, Limit, NamedMachine, Offset, Text, View
-from edgelife_fleet.api.replies import Alarm, Edge, Machine, Reply, moment
+from edgelife_fleet.api.replies import Alarm, Edge, Machine, Page, Reply
+from edgelife_fleet.api.times import moment
 from edgelife_fleet.searching import Described, matching
-from edgelife_fleet.urgency import Condition, Standing, alarm_order, most_urgent
-from edgelife_fleet.view import Freshness, PlantView
+from edgelife_fleet.urgency import alarm_order, most_urgent
+from edgelife_fleet.view import Freshness
 
 router = APIRouter(tags=["Now"])
-
-Row = TypeVar("Row")
-
-
-class Page(Reply, Generic[Row]):
-    total: int
-    """How many rows match, on this page or not."""
-    rows: list[Row]
 
 
 class Edges(Page[Edge]):
     conditions: dict[Condition, int]
     """How many edges of the chosen machines are in each condition, whatever the other filters."""
+
+
+class Shift(Reply):
+    start: datetime
+    end: datetime
 
 
 class Plant(Reply):
@@ -41,6 +41,8 @@ class Plant(Reply):
     caller: str | None
     """The name of the token that asked."""
     role: Role
+    shifts: list[Shift]
+    """The last, the present and the next."""
 
 
 @router.get("/plant")
@@ -50,6 +52,10 @@ async def plant(view: View, caller: Reader) -> Plant:
     machines = view.machines()
     counts = Counter(machine.freshness(now_ns) for machine in machines)
     heard_ns = max((machine.heard_ns for machine in machines if machine.settings.live), default=0)
+    calendar = view.plant.shifts, view.plant.timezone
+    present = shift_at(moment(now_ns), *calendar)
+    last = shift_at(present.start - timedelta(seconds=1), *calendar)
+    shifts = last, present, shift_at(present.end, *calendar)
     return Plant(
         name=view.plant.name,
         timezone=view.plant.timezone.key,
@@ -58,6 +64,7 @@ async def plant(view: View, caller: Reader) -> Plant:
         heard=moment(heard_ns) if heard_ns else None,
         caller=caller.name,
         role=caller.role,
+        shifts=[Shift(start=each.start, end=each.end) for each in shifts],
     )
 
 
@@ -71,22 +78,22 @@ async def edges(
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Edges:
-    """The edges in use, most urgent first. `search` takes machines, tools and tool types."""
+    """The edges in use, most urgent first. `search` takes machines, tools, types and jobs."""
     found = [edge for machine in machines for edge in machine.edges]
     counts = Counter(edge.condition for edge in found)
     if tool:
         names = {machine.name: machine.settings.tool_name(tool) for machine in machines}
-        found = [edge for edge in found if edge.estimate.edge.tool == names[edge.machine]]
+        found = [edge for edge in found if edge.edge.tool == names[edge.machine]]
     if condition:
         found = [edge for edge in found if edge.condition == condition]
     if search:
-        found = matching(found, search, partial(_described, view))
+        found = matching(found, search, _described)
     shown = most_urgent(found, offset + limit)[offset:]
     now_ns = view.clock_ns()
     return Edges(
         total=len(found),
         rows=[Edge.of(view.machine(edge.machine), edge, now_ns) for edge in shown],
-        conditions={each: counts[each] for each in get_args(Condition)},
+        conditions={each: counts[each] for each in CONDITIONS},
     )
 
 
@@ -122,6 +129,11 @@ async def machine(view: View, found: NamedMachine) -> Machine:
     return Machine.of(found, view.clock_ns())
 
 
-def _described(view: PlantView, edge: Standing) -> Described:
-    tool = edge.estimate.edge.tool
-    return Described(edge.machine, tool, view.machine(edge.machine).settings.tool(tool).type or "")
+@router.get("/machine-names")
+async def machine_names(view: View) -> list[str]:
+    """The name of every machine."""
+    return list(view.plant.machines)
+
+
+def _described(each: Estimate) -> Described:
+    return Described(each.machine, each.edge.tool, f"{each.tool_type} {each.job}")

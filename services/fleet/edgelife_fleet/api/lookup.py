@@ -30,7 +30,12 @@ async def _chosen_machines(view: View, machine: str | None = None) -> list[Machi
     return [await find_machine(view, machine)] if machine else view.machines()
 
 
+async def _machine_name(view: View, machine: str | None = None) -> str | None:
+    return (await find_machine(view, machine)).name if machine else None
+
+
 ChosenMachines = Annotated[list[MachineView], Depends(_chosen_machines)]
+MachineName = Annotated[str | None, Depends(_machine_name)]
 Limit = Annotated[int, Query(ge=1, le=MOST_ROWS)]
 Offset = Annotated[int, Query(ge=0, le=10**7)]
 Text = Annotated[str, Query(max_length=300, pattern=r"^[^\x00]*$")]

@@ -1,28 +1,21 @@
-"""Lives, curves and events, from the history service's database."""
+"""A tool's lives, and the curves of one edge."""
 
-import asyncio
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from typing import Self, TypeVar
+from typing import Self
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, HTTPException
 from msgspec.structs import asdict
 
 from edgelife import messages as m
 from edgelife.archive import Archive
-from edgelife.errors import OutageError
-from edgelife_fleet.api.lookup import Limit, NamedMachine, Text, View, find_machine
-from edgelife_fleet.api.replies import Figures, Reply, moment
+from edgelife_fleet.api.archive import Ask
+from edgelife_fleet.api.lookup import Limit, NamedMachine, Offset, Text, View
+from edgelife_fleet.api.replies import Figures, Reply
+from edgelife_fleet.api.times import moment
+from edgelife_fleet.catalogue import settings_now
+from edgelife_fleet.view import MachineView
 
-ARCHIVE_WAIT_S = 10
-
-router = APIRouter(tags=["History"])
-
-# Threads of their own, so that a database that hangs holds up nothing else.
-_readers = ThreadPoolExecutor(4, "archive")
-
-Answer = TypeVar("Answer")
+router = APIRouter(prefix="/machines/{machine}", tags=["History"])
 
 
 class Life(Reply):
@@ -34,6 +27,9 @@ class Life(Reply):
     """None for the edge in use, like `life_s` and `reason`."""
     life_s: float | None
     reason: m.ChangeReason | None
+    origin: m.Origin
+    """Who said that it went in. A change from the `signals` was inferred."""
+    parts: float | None
 
     @classmethod
     def of(cls, edge: m.Edge) -> Self:
@@ -46,6 +42,7 @@ class Life(Reply):
 
 
 class Inspection(Reply):
+    id: str
     time: datetime
     age_s: float
     flutes_um: list[float]
@@ -60,60 +57,85 @@ class Curve(Reply):
     inspections: list[Inspection]
 
 
-class Event(Reply):
-    id: str
-    time: datetime
-    machine: str
-    tool: str
+class PartLoad(Reply):
+    job: str
+    cuts: int
+    length_s: float
+    load: list[float]
+    """At equal steps of `length_s`, with the tool's cuts end to end."""
+    signature: list[float]
+    """The same on a fresh edge."""
+    scatter: float
+    """Of the load from part to part, as a share."""
+    rise: float
+    """Above a fresh edge's, as a share."""
+
+    @classmethod
+    def of(cls, part: m.PartLoad) -> Self:
+        load, signature = part.load_and_signature.tolist()
+        return cls(**asdict(part), load=load, signature=signature)
+
+
+class Rise(Reply):
+    age_s: float
+    rise: float
+
+
+class Loads(Reply):
     edge: str
-    kind: m.AlarmKind | m.NoticeKind
-    action: str
-    message: str
-    by: str
-    replay: bool
+    last: PartLoad | None
+    trend: list[Rise]
+    worn_rise: float
+    """The rise at which the edge counts as worn out."""
 
 
-@router.get("/machines/{machine}/lives")
-async def lives(request: Request, found: NamedMachine, tool: Text, limit: Limit = 20) -> list[Life]:
-    """A tool's latest edges, newest first."""
+@router.get("/lives")
+async def lives(
+    ask: Ask, found: NamedMachine, tool: Text, limit: Limit = 20, offset: Offset = 0
+) -> list[Life]:
+    """A tool's edges, newest first. The header `X-Total-Count` says how many there are."""
     name = found.settings.tool_name(tool)
-    edges = await _read(request, lambda archive: archive.edges(found.name, name, limit))
+    edges = await ask(lambda archive: archive.edges(found.name, name, limit, offset))
+    await ask.count(lambda archive: archive.edge_count(found.name, name))
     return [Life.of(edge) for edge in edges]
 
 
-@router.get("/machines/{machine}/curve")
-async def curve(request: Request, found: NamedMachine, edge: Text, limit: Limit = 300) -> Curve:
+@router.get("/curve")
+async def curve(ask: Ask, view: View, found: NamedMachine, edge: Text, limit: Limit = 300) -> Curve:
     """One edge's estimates, thinned evenly to `limit`, and its inspections."""
 
     def read(archive: Archive) -> Curve:
-        life = archive.edge(found.name, edge)
-        if life is None:
-            raise HTTPException(404, f"history has no edge {edge!r} on {found.name}")
+        life = _edge(archive, found, edge)
         estimates = archive.curve(found.name, edge, limit)
         readings = archive.readings(found.name, edge)
         return Curve(
             life=Life.of(life),
-            limit_um=found.settings.tool(life.tool).limit_um,
+            limit_um=settings_now(archive, view.plant, found.name, life.tool).limit_um,
             estimates=[Figures.model_validate(each) for each in estimates],
             inspections=[Inspection(**asdict(r), time=moment(r.time_ns)) for r in readings],
         )
 
-    return await _read(request, read)
+    return await ask(read)
 
 
-@router.get("/events")
-async def events(
-    request: Request, view: View, machine: str | None = None, limit: Limit = 100
-) -> list[Event]:
-    """Alarms' changes of state, new edges, gaps and model changes, newest first."""
-    name = (await find_machine(view, machine)).name if machine else None
-    found = await _read(request, lambda archive: archive.events(name, limit))
-    return [Event(**asdict(event), time=moment(event.time_ns)) for event in found]
+@router.get("/loads")
+async def loads(ask: Ask, view: View, found: NamedMachine, edge: Text, limit: Limit = 300) -> Loads:
+    """The load in an edge's last part beside its signature, and the rise over its parts."""
+
+    def read(archive: Archive) -> Loads:
+        life = _edge(archive, found, edge)
+        parts = archive.part_loads(found.name, edge, limit)
+        return Loads(
+            edge=edge,
+            last=PartLoad.of(parts.last) if parts.last else None,
+            trend=[Rise(age_s=age_s, rise=rise) for age_s, rise in parts.trend],
+            worn_rise=settings_now(archive, view.plant, found.name, life.tool).load_rise,
+        )
+
+    return await ask(read)
 
 
-async def _read(request: Request, query: Callable[[Archive], Answer]) -> Answer:
-    answer = asyncio.wrap_future(_readers.submit(query, request.app.state.archive))
-    try:
-        return await asyncio.wait_for(answer, ARCHIVE_WAIT_S)
-    except (OutageError, TimeoutError) as error:
-        raise HTTPException(503, "the history database is not answering") from error
+def _edge(archive: Archive, machine: MachineView, edge_id: str) -> m.Edge:
+    if edge := archive.edge(machine.name, edge_id):
+        return edge
+    raise HTTPException(404, f"history has no edge {edge_id!r} on {machine.name}")

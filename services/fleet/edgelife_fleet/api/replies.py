@@ -1,23 +1,30 @@
 """What the API says of edges, alarms and machines, made from the chain's records."""
 
-from datetime import UTC, datetime, timedelta
-from typing import Literal, Self
+from datetime import datetime
+from typing import Generic, Literal, Self, TypeVar
 
+from msgspec.structs import asdict
 from pydantic import BaseModel, ConfigDict
 
 from edgelife import messages as m
-from edgelife_fleet.urgency import Condition, Standing, alarm_condition, alarm_order
+from edgelife.messages.estimates import Condition
+from edgelife.tooling.ids import station_of
+from edgelife_fleet.api.times import moment
+from edgelife_fleet.searching import by_number
+from edgelife_fleet.urgency import alarm_order
 from edgelife_fleet.view import Freshness, MachineView
 
-EPOCH = datetime.fromtimestamp(0, UTC)
-
-
-def moment(time_ns: int) -> datetime:
-    return EPOCH + timedelta(milliseconds=time_ns // 1_000_000)
+Row = TypeVar("Row")
 
 
 class Reply(BaseModel):
     model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
+
+
+class Page(Reply, Generic[Row]):
+    total: int
+    """How many rows match, on this page or not."""
+    rows: list[Row]
 
 
 class Mistake(Reply):
@@ -57,6 +64,8 @@ class Estimate(Figures):
     model: str
     notes: list[str]
     """Reasons for caution."""
+    used: float | None
+    """The share of its life that is gone, from 0 to 1."""
 
 
 class Alarm(Reply):
@@ -81,7 +90,7 @@ class Alarm(Reply):
             machine=machine.name,
             tool=alarm.tool,
             kind=alarm.kind,
-            condition=alarm_condition(alarm),
+            condition=alarm.condition,
             state=alarm.state,
             message=alarm.message,
             raised=moment(alarm.raised_ns),
@@ -108,24 +117,38 @@ class Edge(Reply):
     """False if the edge was already in use when edgelife first saw the tool."""
     limit_um: float | None
     estimate: Estimate
+    origin: m.Origin
+    """Who said that it went in. A change from the `signals` was inferred."""
+    by: str
+    parts_made: float | None
+    job: str
+    learning: bool
+    """The tool has no signature in this job yet."""
+    parked: bool
+    """Its station holds another tool for now."""
 
     @classmethod
-    def of(cls, machine: MachineView, standing: Standing, now_ns: int) -> Self:
-        edge, status = standing.estimate.edge, machine.status
-        tool = machine.settings.tool(edge.tool)
+    def of(cls, machine: MachineView, estimate: m.Estimate, now_ns: int) -> Self:
+        edge, status = estimate.edge, machine.status
         return cls(
             id=edge.id,
             machine=machine.name,
             tool=edge.tool,
-            tool_type=tool.type,
-            condition=standing.condition,
+            tool_type=estimate.tool_type or None,
+            condition=estimate.condition,
             freshness=machine.freshness(now_ns),
             heard=moment(machine.heard_ns),
             in_cut=status is not None and (status.activity, status.tool) == ("cutting", edge.tool),
             started=moment(edge.started_ns),
             known_age=edge.known_age,
-            limit_um=tool.limit_um,
-            estimate=Estimate.model_validate(standing.estimate),
+            limit_um=estimate.limit_um,
+            estimate=Estimate.model_validate(estimate),
+            origin=edge.origin,
+            by=edge.by,
+            parts_made=edge.parts,
+            job=estimate.job,
+            learning=estimate.learning,
+            parked=estimate.parked,
         )
 
 
@@ -139,17 +162,46 @@ class Machine(Reply):
     tools: dict[str, Condition]
     """Those of the plant file, and any others that have cut."""
     alarms: list[Alarm]
+    job: str
+    stations: list[str]
+    parked: list[str]
+    """The tools whose station holds another for now."""
 
     @classmethod
     def of(cls, machine: MachineView, now_ns: int) -> Self:
         status = machine.status
-        tools: dict[str, Condition] = dict.fromkeys(machine.settings.tools, "unknown")
+        tools: dict[str, Condition] = {each.edge.tool: each.condition for each in machine.edges}
+        held = {station_of(tool) for tool in tools}
+        for tool in machine.settings.tools.keys() - held:
+            tools.setdefault(tool, "unknown")
         return cls(
             name=machine.name,
             freshness=machine.freshness(now_ns),
             heard=moment(machine.heard_ns) if status else None,
             activity=status.activity if status else None,
             tool=status.tool if status else "",
-            tools=tools | {each.estimate.edge.tool: each.condition for each in machine.edges},
+            tools={tool: tools[tool] for tool in sorted(tools, key=by_number)},
             alarms=[Alarm.of(machine, alarm) for alarm in sorted(machine.alarms, key=alarm_order)],
+            job=status.job if status else "",
+            stations=sorted({station_of(tool) for tool in tools}, key=by_number),
+            parked=[each.edge.tool for each in machine.edges if each.parked],
         )
+
+
+class Event(Reply):
+    id: str
+    time: datetime
+    machine: str
+    tool: str
+    edge: str
+    kind: m.AlarmKind | m.NoticeKind
+    action: str
+    message: str
+    by: str
+    replay: bool
+    alarm: str
+    """The id of the alarm that it concerns, if any."""
+
+    @classmethod
+    def of(cls, event: m.Event) -> Self:
+        return cls(**asdict(event), time=moment(event.time_ns))

@@ -2,30 +2,31 @@
 
 import { session } from "./api.js";
 import { clockTime, now, secondsSince } from "./clock.js";
-import { nameField } from "./commands.js";
-import { ask, field } from "./dialog.js";
-import { html } from "./dom.js";
+import { changePerson } from "./forms/person.js";
 import { icon } from "./icons.js";
-import { link } from "./pieces.js";
+import { html } from "./preact.js";
+import { link } from "./route.js";
 import { count, duration, plural } from "./words.js";
 
 const TABS = [
   ["", "Edges"],
-  ["machines", "Machines"],
+  ["shift", "Shift"],
   ["alarms", "Alarms"],
-  ["api", "API"],
+  ["machines", "Machines"],
+  ["tools", "Tools"],
+  ["money", "Money"],
+  ["models", "Models"],
 ];
+const TAB_OF = { edge: "", events: "shift" };
 
 /** `{label, warning, frozen}`; while frozen, nothing on the page is live. */
-export function health(plant, cutOff) {
-  if (cutOff) {
+export function health({ value: plant, error, late }) {
+  if (error || late) {
+    const cause = error ? "No connection to the board's server." : "The board's server is slow.";
     const since = plant ? ` These figures are from ${clockTime(plant.now)}.` : "";
-    return {
-      label: "Offline",
-      warning: `No connection to the board's server.${since}`,
-      frozen: true,
-    };
+    return { label: error ? "Offline" : "No answer", warning: cause + since, frozen: true };
   }
+  if (!plant) return {};
   const { live, stale, waiting } = plant.machines;
   if (stale && !live) {
     const since = `${duration(secondsSince(plant.heard))}, since ${clockTime(plant.heard)}`;
@@ -33,78 +34,50 @@ export function health(plant, cutOff) {
     return { label: "Stopped", warning };
   }
   if (stale) {
-    return {
-      label: "Partly live",
-      warning: `No news from ${count(stale)} of ${plural(stale + live, "machine")}.`,
-    };
+    const warning = `No news from ${count(stale)} of ${plural(stale + live, "machine")}.`;
+    return { label: "Partly live", warning };
   }
   if (live) return { label: "Live" };
   if (!waiting) return { label: "Replay" };
   return { label: "Waiting", warning: "Waiting for the first news from the chain." };
 }
 
-export const banner = ({ warning }) => warning && html("p", icon("stale"), warning);
+export const Banner = ({ state: { warning } }) => html`
+  <div id="banner" role="alert">${warning && html`<p>${icon("stale")}${warning}</p>`}</div>
+`;
 
-export function topBar(plant, page, { label, warning } = {}) {
-  const current = page === "edge" ? "" : page;
-  const tab = ([name, text]) =>
-    html("a", { href: link(name), "aria-current": name === current && "page" }, text);
-  const brand = [html("img", { src: "logo.svg", alt: "" }), html("strong", "edgelife")];
-  return [
-    html("a.brand", { href: link("") }, brand, html("span", plant?.name)),
-    plant && [
-      html("nav", TABS.map(tab)),
-      html(
-        `p.health.${warning ? "warning" : "fine"}`,
-        icon(warning ? "stale" : "live"),
-        label,
-        html("time", clockTime(now())),
-      ),
-      html(
-        "button.person",
-        { onclick: () => changePerson(plant), "aria-label": "Who is at the board" },
-        icon("person"),
-        html("span", session.name || plant.caller, plant.role === "viewer" && " (viewer)"),
-      ),
-    ],
-  ];
-}
+export const TopBar = ({ plant, route, state }) => html`
+  <header id="top">
+    <a class="brand" href=${link("")}>
+      <img src="logo.svg" alt="" /><strong>edgelife</strong><span>${plant?.name}</span>
+    </a>
+    ${plant && html`
+      <${Tabs} page=${route.page} />
+      <p class="health ${state.warning ? "warning" : "fine"}">
+        ${icon(state.warning ? "stale" : "live")}${state.label}<time>${clockTime(now())}</time>
+      </p>
+      <button class="person" aria-label="Who is at the board" onClick=${() => changePerson(plant)}>
+        ${icon("person")}
+        <span>${session.name || plant.caller}${plant.role === "viewer" && " (viewer)"}</span>
+      </button>
+    `}
+  </header>
+  ${route?.scope && html`
+    <p id="scope">
+      <span>Only <strong>${route.scope}</strong></span>
+      <a href=${link(route.page === "edge" ? "" : route.page, { machine: "" })}>
+        Whole plant${icon("next")}
+      </a>
+    </p>
+  `}
+`;
 
-function changePerson(plant) {
-  function signOut({ target }) {
-    session.token = session.name = "";
-    target.closest("dialog").close();
-    dispatchEvent(new Event("changed"));
-  }
-  ask({
-    title: "Who is at the board?",
-    subject: plant.caller
-      ? `Signed in as ${plant.caller}, ${plant.role}.`
-      : "Commands carry this name.",
-    fields: [
-      nameField(plant),
-      plant.caller && html("button", { type: "button", onclick: signOut }, "Sign out"),
-    ],
-    action: "Save",
-    submit(form) {
-      session.name = form.get("by").trim();
-      dispatchEvent(new Event("changed"));
-    },
-  });
-}
-
-export function signInForm() {
-  function onsubmit(event) {
-    event.preventDefault();
-    session.token = new FormData(event.target).get("token").trim();
-    dispatchEvent(new Event("changed"));
-  }
-  return html(
-    "form.card.sign-in",
-    { onsubmit },
-    html("h1", "Sign in"),
-    field("Access token", { name: "token", type: "password", required: true, pattern: "[ -~]+" }),
-    html("p.problem", { role: "alert" }, session.token && "This token is not known."),
-    html("button.primary", "Sign in"),
-  );
-}
+const Tabs = ({ page }) => html`
+  <nav>
+    ${TABS.map(([name, text]) => html`
+      <a href=${link(name)} aria-current=${name === (TAB_OF[page] ?? page) ? "page" : null}>
+        ${icon(text.toLowerCase())}${text}
+      </a>
+    `)}
+  </nav>
+`;

@@ -1,33 +1,27 @@
 // All alarms, and what has happened lately.
 
-import { alarmRow } from "../alarms.js";
-import { read, recall } from "../api.js";
-import { clockTime } from "../clock.js";
-import { html } from "../dom.js";
-import * as pieces from "../pieces.js";
-import { sentence } from "../words.js";
+import { alarmRows } from "../alarms.js";
+import { HISTORY_MS, useAnswer } from "../answers.js";
+import { PAGE_ROWS, Pager } from "../filters.js";
+import { icon } from "../icons.js";
+import { Card, Notice, Unanswered, usable } from "../pieces.js";
+import { html } from "../preact.js";
+import { link } from "../route.js";
+import { eventRows } from "./events.js";
 
-export const load = (values) => read("alarms", { ...values, limit: pieces.PAGE_ROWS });
+const EVENTS_SHOWN = 10;
 
-export function render({ rows, total }, values, plant) {
-  const events = recall("events", { machine: values.machine, limit: pieces.PAGE_ROWS });
-  return [
-    html(
-      "section.alarms",
-      rows.map((alarm) => alarmRow(alarm, plant)),
-      !total && html("section.card", pieces.empty("No alarms.")),
-      pieces.pager("alarms", values, total),
-    ),
-    pieces.card("Latest events", null, events.value?.map(eventRow) ?? pieces.unrecalled(events)),
-  ];
-}
-
-function eventRow({ time, kind, action, message, by }) {
-  const what = action === "noted" ? kind.replaceAll("_", " ") : action;
-  return html(
-    "div.event-row",
-    html("time", clockTime(time)),
-    html("strong", sentence(what)),
-    html("span", message, by && html("small", ` · ${by}`)),
-  );
+export function AlarmsPage({ values, plant }) {
+  const answer = useAnswer("alarms", { ...values, limit: PAGE_ROWS });
+  const events = useAnswer("events", { machine: values.machine, limit: EVENTS_SHOWN }, HISTORY_MS);
+  if (!usable(answer)) return html`<${Unanswered} answer=${answer} />`;
+  const { rows, total } = answer.value;
+  const all = html`<a class="button" href=${link("events")}>All events${icon("next")}</a>`;
+  return html`
+    <section class="alarms">
+      ${total ? alarmRows(rows, plant) : html`<${Notice}>No alarms.<//>`}
+      <${Pager} values=${values} total=${total} />
+    </section>
+    <${Card} title="Latest events" aside=${all}>${eventRows(events)}<//>
+  `;
 }

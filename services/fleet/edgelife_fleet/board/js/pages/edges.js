@@ -1,103 +1,107 @@
 // The plant's edges, most urgent first.
 
-import { alarmRow } from "../alarms.js";
-import { read } from "../api.js";
-import { html } from "../dom.js";
+import { alarmRows } from "../alarms.js";
+import { useAnswer } from "../answers.js";
+import { PAGE_ROWS, Pager, Search } from "../filters.js";
 import { icon } from "../icons.js";
 import * as pieces from "../pieces.js";
-import { CONDITIONS, METHODS, count, duration, microns, plural, whatIsLeft } from "../words.js";
+import { html } from "../preact.js";
+import { filter, link } from "../route.js";
+import * as words from "../words.js";
 
 const ALARMS_SHOWN = 3;
 const ALWAYS_COUNTED = ["change_now", "change_soon", "check", "good"];
 
-export async function load(values) {
-  const [edges, alarms] = await Promise.all([
-    read("edges", { ...values, limit: pieces.PAGE_ROWS }),
-    read("alarms", { machine: values.machine, waiting: true, limit: ALARMS_SHOWN }),
-  ]);
-  return { edges, alarms };
-}
-
-export function render({ edges, alarms }, values, plant) {
-  const counted = Object.entries(edges.conditions).filter(
-    ([condition, number]) => number || [...ALWAYS_COUNTED, values.condition].includes(condition),
-  );
+export function EdgesPage({ values, plant }) {
+  const { machine } = values;
+  const answer = useAnswer("edges", { ...values, limit: PAGE_ROWS });
+  // One machine's tablet shows all its alarms, shelved or not. The plant's shows those that wait.
+  const asked = machine ? { machine } : { waiting: true, limit: ALARMS_SHOWN };
+  const alarms = useAnswer("alarms", asked).value ?? { rows: [], total: 0 };
+  const edges = pieces.usable(answer);
+  if (!edges) return html`<${pieces.Unanswered} answer=${answer} />`;
   const more = alarms.total - alarms.rows.length;
-  const everyAlarm = { href: pieces.link("alarms", { machine: values.machine }) };
-  return [
-    html(
-      "nav.tiles",
-      counted.map(([condition, number]) => tile(condition, number, values)),
-    ),
-    html(
-      "section.alarms",
-      alarms.rows.map((alarm) => alarmRow(alarm, plant)),
-      more > 0 && html("a.more", everyAlarm, `${plural(more, "more alarm")} waiting`, icon("next")),
-    ),
-    pieces.card(
-      values.machine ? `Edges of ${values.machine}` : "Edges by urgency",
-      pieces.searchBox("", values, "Machine or tool"),
-      edges.rows.length ? [columnNames(), edges.rows.map(row)] : pieces.empty(nothing(values)),
-      pieces.pager("", values, edges.total),
-    ),
-  ];
+  return html`
+    <${Tiles} counts=${edges.conditions} chosen=${values.condition} />
+    <section class="alarms">
+      ${alarmRows(alarms.rows, plant)}
+      ${more > 0 && html`
+        <a class="more" href=${link("alarms")}>${words.plural(more, "more alarm")} waiting${icon("next")}</a>
+      `}
+    </section>
+    <${pieces.Card}
+      title=${machine ? `Edges of ${machine}` : "Edges by urgency"}
+      aside=${html`<${Search} values=${values} hint="Machine, tool or type" />`}
+    >
+      ${edges.rows.length ? [columnNames(), edges.rows.map(row)] : pieces.empty(nothing(values))}
+      <${Pager} values=${values} total=${edges.total} />
+    <//>
+  `;
 }
 
 const nothing = ({ search, condition }) =>
   search || condition ? "No edge matches." : "Edges appear here as soon as a tool cuts.";
 
-function tile(condition, number, values) {
-  const chosen = values.condition === condition;
-  const href = pieces.link("", { ...values, offset: 0, condition: chosen ? "" : condition });
-  return html(
-    `a.tile.${number ? condition : "unknown"}`,
-    { href, "aria-current": chosen && "true" },
-    icon(condition),
-    html("strong", count(number)),
-    html("span", CONDITIONS[condition]),
-  );
+function Tiles({ counts, chosen }) {
+  const tile = ([condition, number]) => html`
+    <button
+      key=${condition}
+      class="tile ${number ? condition : "unknown"}"
+      aria-pressed=${condition === chosen}
+      onClick=${() => filter({ condition: condition === chosen ? "" : condition })}
+    >
+      ${icon(condition)}
+      <strong>${words.count(number)}</strong>
+      <span>${words.CONDITIONS[condition]}</span>
+    </button>
+  `;
+  const isShown = ([name, number]) => number || [...ALWAYS_COUNTED, chosen].includes(name);
+  return html`<div class="tiles">${Object.entries(counts).filter(isShown).map(tile)}</div>`;
 }
 
-const columnNames = () =>
-  html(
-    "div.edge-row.column-names",
-    { "aria-hidden": "true" },
-    html("span.which", "Edge"),
-    html("span.state", "Condition"),
-    html("span.left", "Left, and range"),
-    html("span.life", "Life used"),
-    html("span.when", "Change at"),
-  );
+const columnNames = () => html`
+  <div class="edge-row column-names" aria-hidden="true">
+    <span class="which">Edge</span>
+    <span class="state">Condition</span>
+    <span class="left">Left, and range</span>
+    <span class="life">Life used</span>
+    <span class="when">Change at</span>
+  </div>
+`;
 
 function row(edge) {
   const { machine, tool, estimate } = edge;
-  const left = whatIsLeft(estimate);
-  const inCut =
-    edge.in_cut && edge.freshness === "live" && html("span.in-cut", icon("live"), "In cut");
-  return html(
-    `a.edge-row.${edge.condition}.${edge.freshness}`,
-    { href: pieces.link("edge", { machine, tool }) },
-    html(
-      "div.which",
-      html("strong", html("span.machine", machine), " ", tool),
-      html("small", pieces.freshnessTag(edge), inCut, edge.tool_type),
-    ),
-    html("div.state", pieces.badge(edge.condition)),
-    html("div.left", html("strong", left?.amount ?? "–"), html("small", left?.range)),
-    html("div.life", pieces.lifeBar(estimate), html("small", usage(edge))),
-    html(
-      "div.when",
-      html("strong", pieces.changeTime(edge) ?? "–"),
-      html("small", METHODS[estimate.method]),
-    ),
-  );
+  const left = words.whatIsLeft(estimate);
+  const inCut = edge.in_cut && edge.freshness === "live";
+  return html`
+    <a
+      key="${machine} ${tool}"
+      class="edge-row ${edge.condition} ${edge.freshness}"
+      href=${link("edge", { machine, tool })}
+    >
+      <div class="which">
+        <strong>${pieces.toolName(edge)}</strong>
+        <small>
+          ${pieces.freshnessTag(edge)}
+          ${edge.parked && pieces.tag("Parked")}
+          ${edge.origin === "signals" && pieces.tag("Change inferred")}
+          ${edge.tool_type}
+          ${inCut && html`<span class="in-cut">${icon("live")}In cut</span>`}
+        </small>
+      </div>
+      <div class="state">${pieces.badge(edge.condition)}</div>
+      <div class="left"><strong>${left?.amount ?? "–"}</strong><small>${left?.range}</small></div>
+      <div class="life">${pieces.lifeBar(estimate)}<small>${usage(edge)}</small></div>
+      <div class="when">
+        <strong>${pieces.changeTime(edge) ?? "–"}</strong>
+        <small>${words.METHODS[estimate.method]}</small>
+      </div>
+    </a>
+  `;
 }
 
-function usage({ estimate, limit_um, known_age }) {
-  const age = `${known_age ? "" : "≥ "}${duration(estimate.age_s)} cut`;
-  if (estimate.wear_um == null) return age;
-  const wear = limit_um
-    ? `${Math.round(estimate.wear_um)} of ${microns(limit_um)}`
-    : microns(estimate.wear_um);
-  return `${age} · ${wear}`;
+function usage({ estimate: { age_s, wear_um }, limit_um, known_age }) {
+  const age = `${words.atLeast(known_age, words.duration(age_s))} cut`;
+  if (wear_um == null) return known_age ? age : `${age} · age unknown`;
+  return `${age} · ${limit_um ? `${Math.round(wear_um)} of ` : ""}${words.microns(limit_um ?? wear_um)}`;
 }

@@ -1,47 +1,61 @@
 // Every machine of the plant file, whether or not it has been heard from.
 
-import { alarmRow } from "../alarms.js";
-import { read } from "../api.js";
-import { html } from "../dom.js";
+import { alarmRows } from "../alarms.js";
+import { useAnswer } from "../answers.js";
+import { PAGE_ROWS, Pager, Search } from "../filters.js";
+import { mount, nameJob } from "../forms/jobs.js";
 import { icon } from "../icons.js";
 import * as pieces from "../pieces.js";
+import { html } from "../preact.js";
+import { link } from "../route.js";
 import { CONDITIONS, sentence } from "../words.js";
 
-export const load = (values) => read("machines", { ...values, limit: pieces.PAGE_ROWS });
-
-export const render = ({ rows, total }, values, plant) =>
-  pieces.card(
-    "Machines",
-    pieces.searchBox("machines", values, "Find a machine"),
-    rows.length ? rows.map((each) => row(each, plant)) : pieces.empty("No machine matches."),
-    pieces.pager("machines", values, total),
-  );
+export function MachinesPage({ values, plant }) {
+  const search = values.machine ?? values.search;
+  const answer = useAnswer("machines", { search, offset: values.offset, limit: PAGE_ROWS });
+  if (!pieces.usable(answer)) return html`<${pieces.Unanswered} answer=${answer} />`;
+  const { rows, total } = answer.value;
+  const find = !values.machine && html`<${Search} values=${values} hint="Find a machine" />`;
+  return html`
+    <${pieces.Card} title="Machines" aside=${find}>
+      ${rows.length ? rows.map((each) => row(each, plant)) : pieces.empty("No machine matches.")}
+      <${Pager} values=${values} total=${total} />
+    <//>
+  `;
+}
 
 function row(machine, plant) {
   const { name, activity, freshness } = machine;
   const doing = activity === "cutting" ? `Cutting with ${machine.tool}` : sentence(activity ?? "");
-  const chip = ([tool, condition]) =>
-    html(
-      `a.chip.${condition}`,
-      {
-        href: pieces.link("edge", { machine: name, tool }),
-        "aria-label": `${tool}: ${CONDITIONS[condition]}`,
-      },
-      icon(condition),
-      tool,
-    );
-  return html(
-    `div.machine-row.${freshness}`,
-    html(
-      "a.which",
-      { href: pieces.link("", { machine: name }) },
-      html("strong", name),
-      html("small", pieces.freshnessTag(machine) || doing),
-    ),
-    html("div.chips", Object.entries(machine.tools).map(chip)),
-    html(
-      "div.alarms",
-      machine.alarms.filter((alarm) => !alarm.tool).map((alarm) => alarmRow(alarm, plant)),
-    ),
-  );
+  // A tool's alarm shows in its chip's colour, but one that is set aside could be forgotten.
+  const alarms = machine.alarms.filter(({ tool, state }) => !tool || state === "shelved");
+  const chip = ([tool, condition]) => html`
+    <a
+      key=${tool}
+      class="chip ${condition} ${machine.parked.includes(tool) ? "parked" : ""}"
+      href=${link("edge", { machine: name, tool })}
+      aria-label="${tool}: ${CONDITIONS[condition]}"
+    >
+      ${icon(condition)}${tool}${machine.parked.includes(tool) && html`<small>parked</small>`}
+    </a>
+  `;
+  return html`
+    <div key=${name} class="machine-row ${freshness}">
+      <a class="which" href=${link("", { machine: name })}>
+        <strong>${name}</strong>
+        <small>${pieces.freshnessTag(machine) || doing}</small>
+        <small>${machine.job && `Job: ${machine.job}`}</small>
+      </a>
+      ${pieces.operates(plant) && html`
+        <div class="buttons">
+          <button onClick=${() => nameJob(machine, plant)}>Job</button>
+          <button onClick=${() => mount(machine, plant)}>Mount</button>
+        </div>
+      `}
+      <div class="chips">
+        ${Object.entries(machine.tools).map(chip)}
+      </div>
+      <div class="alarms">${alarmRows(alarms, plant)}</div>
+    </div>
+  `;
 }

@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from edgelife.errors import UserError
 from edgelife.plant.board import Board
 from edgelife_fleet.api.access import Access
-from tests.support.statuses import alarm, estimate, plant_of, served, status
+from tests.support.browser import fits
+from tests.support.statuses import alarm, certificate_in, estimate, plant_of, served, status
 
 NEW_EDGE = {"tool": "T4", "reason": "worn", "by": "setter"}
 INSPECTION = {"tool": "T4", "by": "setter"}
@@ -19,7 +20,9 @@ AWKWARD_NAMES = ["<script>alert(1)</script>", "=1+1", '"><img src=x> & #?/%']
 
 def client(board, token=None):
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    return httpx.Client(base_url=f"{board.url}/api", headers=headers, trust_env=False, timeout=60)
+    return httpx.Client(
+        base_url=f"{board.url}/api", headers=headers, verify=False, trust_env=False, timeout=60
+    )
 
 
 @pytest.fixture
@@ -29,14 +32,15 @@ def open_board():
 
 
 @pytest.fixture
-def locked_board(monkeypatch):
+def locked_board(monkeypatch, tmp_path):
+    """Over HTTPS, as a board with tokens is."""
     monkeypatch.setenv("VIEWER", VIEWER)
     monkeypatch.setenv("OPERATOR", OPERATOR)
     tokens = [
         {"name": "office", "token": "${VIEWER}"},
         {"name": "cell-3", "role": "operator", "token": "${OPERATOR}"},
     ]
-    with served(plant_of("lathe", board={"tokens": tokens})) as board:
+    with served(plant_of("lathe", board={"tokens": tokens} | certificate_in(tmp_path))) as board:
         board.update(status("lathe", estimate("lathe", "T4"), alarms=[alarm("change_now", "T4")]))
         yield board
 
@@ -87,6 +91,12 @@ def test_the_page_asks_for_a_token_and_gives_a_viewer_no_buttons(locked_board, p
     page.goto(f"{locked_board.url}/#/edge?machine=lathe&tool=T4")
     sign_in("not-a-token-at-all")
     expect(page.get_by_text("This token is not known")).to_be_visible()
+    fits(page, "sign-in")
+    page.context.set_offline(True)
+    sign_in(VIEWER)
+    expect(page.locator("body")).to_contain_text("server is not answering")
+    expect(page.get_by_text("This token is not known")).to_have_count(0)
+    page.context.set_offline(False)
     sign_in(VIEWER)
     expect(page.get_by_text("Change at the next stop")).to_be_visible()
     expect(page.locator("main button")).to_have_count(0)

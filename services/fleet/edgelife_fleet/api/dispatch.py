@@ -1,0 +1,98 @@
+"""Puts a request's commands into the log, and waits a little for the chain's answer."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from fastapi import Depends, HTTPException, Request, Response
+
+from edgelife import messages as m
+from edgelife.errors import OutageError
+from edgelife_fleet.api.access import Operator
+from edgelife_fleet.api.lookup import NamedMachine, View
+from edgelife_fleet.api.orders import Order
+from edgelife_fleet.api.replies import Refusal, Reply
+
+SEND_WAIT_S = 10
+RECEIPT_WAIT_S = 4
+
+Send = Callable[[m.AnyCommand], Awaitable[None]]
+
+
+class Receipt(Reply):
+    id: str
+    state: Literal["done", "pending"]
+    note: str | None = None
+    """Present if it was taken otherwise than the sender may expect."""
+
+    @classmethod
+    def of(cls, receipt: m.Receipt) -> "Receipt":
+        if receipt.refusal:
+            raise HTTPException(409, receipt.refusal)
+        return cls(id=receipt.command_id, state="done", note=receipt.note or None)
+
+
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    202: {"model": Receipt, "description": "In the log, but the chain has not answered yet."},
+    409: {"model": Refusal, "description": "The chain refused it, and nothing changed."},
+}
+
+
+@dataclass
+class Log:
+    """The log, as one operator's request may write to it."""
+
+    request: Request
+    response: Response
+    operator: Operator
+    view: View
+
+    def signature(self, person: str | None) -> str:
+        token = self.operator.name
+        if person and token and person != token:
+            return f"{person} ({token})"
+        if name := person or token:
+            return name
+        raise HTTPException(422, "by: say who sends the command, since this board has no tokens")
+
+    async def append(self, command: m.AnyCommand) -> None:
+        send: Send = self.request.app.state.send
+        try:
+            await asyncio.wait_for(send(command), SEND_WAIT_S)
+        except (OutageError, TimeoutError) as error:
+            cause = f"the log is not answering; send the command again with the id {command.id}"
+            raise HTTPException(503, cause) from error
+
+    async def answer(self, command: m.AnyCommand) -> m.Receipt | None:
+        """None if the chain is slow, which makes the reply a 202."""
+        try:
+            return await asyncio.wait_for(self.view.receipt(command), RECEIPT_WAIT_S)
+        except TimeoutError:
+            self.response.status_code = 202
+            return None
+
+
+OperatorsLog = Annotated[Log, Depends()]
+
+
+@dataclass
+class Dispatch:
+    """Sends one command to the machine that the path names."""
+
+    log: OperatorsLog
+    machine: NamedMachine
+
+    async def __call__(self, kind: type[m.AnyCommand], order: Order, **fields: Any) -> Receipt:
+        """The command takes each of the order's fields that it has by the same name."""
+        given = order.model_dump(
+            include=set(kind.__struct_fields__) - {"id", "by"}, exclude_none=True
+        )
+        by = self.log.signature(order.by)
+        command = kind.issue(self.machine.name, by, order.id, **given | fields)
+        await self.log.append(command)
+        receipt = await self.log.answer(command)
+        return Receipt.of(receipt) if receipt else Receipt(id=command.id, state="pending")
+
+
+Sender = Annotated[Dispatch, Depends()]
