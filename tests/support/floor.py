@@ -41,12 +41,12 @@ class Lathe:
     def air(self, seconds, tool="T1", **fields):
         return [self.window(0.0, tool, 0.0, **fields) for _ in range(seconds)]
 
-    def command(self, kind, **fields):
+    def command(self, kind, by="Ana", **fields):
         self.commands += 1
-        return kind(self.name, 0, self.now_ns, f"{self.name}-{self.commands}", "Ana", **fields)
+        return kind(self.name, 0, self.now_ns, f"{self.name}-{self.commands}", by, **fields)
 
-    def new_edge(self, tool="T1", **fields):
-        return self.command(NewEdge, tool=tool, reason="worn", **fields)
+    def new_edge(self, tool="T1", reason="worn", **fields):
+        return self.command(NewEdge, tool=tool, reason=reason, **fields)
 
 
 def force_model(column="force_rms", steps=1, worn_force=200.0, limit_um=250.0, **manifest):
@@ -122,6 +122,20 @@ class Floor:
     @property
     def status(self):
         return next(each for each in reversed(self.outputs) if isinstance(each, Status))
+
+    def estimate(self, tool="T1"):
+        return next(each for each in self.status.estimates if each.edge.tool == tool)
+
+    @property
+    def refusal(self):
+        return self.status.receipts[-1].refusal
+
+    @property
+    def stories(self):
+        """The last of each edge that was not undone, by its id."""
+        told = [story for each in self.predictions for story in getattr(each, "stories", ())]
+        latest = {story.edge.id: story for story in told}
+        return {edge: story for edge, story in latest.items() if not story.edge.undone}
 
     def raised(self):
         return [each.kind for each in self.events if each.action == "raised"]

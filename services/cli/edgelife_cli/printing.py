@@ -4,14 +4,26 @@ import sys
 import time
 from collections.abc import Iterable
 from datetime import datetime, tzinfo
+from typing import Any
 
 from msgspec import Struct
 from rich.table import Table
 from rich.text import Text
 
 from edgelife import wire
-from edgelife.messages import SECOND_NS, Alarm, Estimate, Event, Status
+from edgelife.messages import (
+    SECOND_NS,
+    Alarm,
+    Edge,
+    Estimate,
+    Event,
+    Listing,
+    Reading,
+    Status,
+    ToolSettings,
+)
 from edgelife.messages.record import TICK_S
+from edgelife.tooling.wording import spoken_settings
 from edgelife.units import spoken_duration
 from edgelife_cli.terminal import printable
 
@@ -35,37 +47,82 @@ def alarm_line(alarm: Alarm) -> str:
 
 
 def estimate_line(estimate: Estimate, zone: tzinfo | None) -> str:
+    left = _left(estimate) or _parts(estimate)
     return printable(
         f"{_clock(estimate.time_ns, zone)}  {estimate.machine}, {estimate.edge.tool}: "
-        f"age {spoken_duration(estimate.age_s)}, left {_left(estimate)}, by {estimate.method}"
+        f"age {spoken_duration(estimate.age_s)}, left {left}, by {estimate.method}"
     )
 
 
+def edge_line(edge: Edge, zone: tzinfo) -> str:
+    said = [f"in {_moment(edge.started_ns, zone)}" if edge.known_age else "already in use"]
+    if edge.by:
+        said[0] += f" ({edge.by})"
+    if edge.end_s is not None and edge.ended_ns is not None:
+        reason = (edge.reason or "").replace("_", " ")
+        said += [f"out {_moment(edge.ended_ns, zone)} ({reason})"]
+        said += [f"cut for {spoken_duration(edge.end_s - edge.start_s)}"]
+    if edge.parts is not None:
+        said += [f"{edge.parts:.0f} parts"]
+    return printable(f"{edge.id}  {edge.tool}  {', '.join(said)}")
+
+
+def reading_line(reading: Reading, zone: tzinfo) -> str:
+    wear = ", ".join(f"{each:g}" for each in reading.flutes_um)
+    when = f"{_moment(reading.time_ns, zone)} ({reading.by})"
+    return printable(f"  {reading.id}  {wear} µm after {spoken_duration(reading.age_s)}, {when}")
+
+
+def listing_line(machine: str, listing: Listing, zone: tzinfo) -> str:
+    said = [spoken_settings(listing.settings or ToolSettings())]
+    said += [f"in {each.station} for {each.job or 'other jobs'}" for each in listing.mounted]
+    if listing.edited_ns:
+        said += [f"changed by {listing.by}, {_moment(listing.edited_ns, zone)}"]
+    return printable(f"{machine}  {listing.tool}  {'; '.join(said)}")
+
+
 def shop_table(statuses: Iterable[Status]) -> Table:
-    table = Table("machine", "tool", "life used", "age", "left (range)", "by", "alarms", box=None)
-    for status in sorted(statuses, key=lambda each: each.machine):
-        for estimate in status.estimates:
-            tool = estimate.edge.tool
-            alarms = [
-                each.kind.replace("_", " ") for each in status.alarms if each.tool in ("", tool)
-            ]
-            age = spoken_duration(estimate.age_s)
-            cells = (status.machine, tool, _used(estimate), age, _left(estimate), estimate.method)
-            texts = [Text(printable(cell)) for cell in cells]
-            table.add_row(*texts, Text(", ".join(alarms), "bold red"))
+    """The most urgent edge comes first."""
+    headings = "machine", "tool", "life used", "age", "left (range)", "parts", "by", "alarms"
+    table = Table(*headings, box=None)
+    edges = [(estimate, status) for status in statuses for estimate in status.estimates]
+    for estimate, status in sorted(edges, key=lambda each: (each[0].urgency, each[1].machine)):
+        tool = estimate.edge.tool
+        alarms = [each.kind.replace("_", " ") for each in status.alarms if each.tool in ("", tool)]
+        cells = (
+            status.machine,
+            f"{tool} (parked)" if estimate.parked else tool,
+            _used(estimate),
+            spoken_duration(estimate.age_s),
+            _left(estimate),
+            _parts(estimate),
+            estimate.method,
+        )
+        texts = [Text(printable(cell)) for cell in cells]
+        table.add_row(*texts, Text(", ".join(alarms), "bold red"))
     return table
 
 
 def _used(estimate: Estimate) -> str:
-    if not estimate.rul_s:
+    if estimate.used is None:
         return ""
-    filled = round(_BAR * estimate.age_s / (estimate.age_s + estimate.rul_s.likely or 1))
+    filled = round(_BAR * estimate.used)
     return "#" * filled + "." * (_BAR - filled)
+
+
+def _parts(estimate: Estimate) -> str:
+    made = [] if estimate.edge.parts is None else [f"{estimate.edge.parts:.0f} made"]
+    left = [f"{int(estimate.parts.likely + 1e-9)} left"] if estimate.parts else []
+    return ", ".join(made + left)
+
+
+def _moment(time_ns: int, zone: tzinfo) -> str:
+    return f"{datetime.fromtimestamp(time_ns / SECOND_NS, zone):%Y-%m-%d %H:%M}"
 
 
 def _left(estimate: Estimate) -> str:
     if not (left := estimate.rul_s):
-        return "unknown"
+        return "" if estimate.parts else "unknown"
     likely, low, high = map(spoken_duration, (left.likely, left.low, left.high))
     return f"{likely} ({low} to {high})"
 
@@ -82,8 +139,10 @@ def staleness(status: Status) -> str:
     return f"{status.machine}: this is {spoken_duration(age_s)} old; is the chain running?"
 
 
-def as_plain(value: object) -> object:
+def as_plain(value: object) -> Any:
     """Records travel as arrays, but a program that reads JSON wants their fields by name."""
     if isinstance(value, Struct):
         return {name: as_plain(getattr(value, name)) for name in value.__struct_fields__}
+    if isinstance(value, dict):
+        return {key: as_plain(each) for key, each in value.items()}
     return [as_plain(each) for each in value] if isinstance(value, tuple) else value

@@ -56,6 +56,7 @@ class GiveReason(Command, frozen=True, tag="GiveReason"):
 
     tool: Name
     edge: str
+    """Empty for the last that came out."""
     reason: ChangeReason
 
 

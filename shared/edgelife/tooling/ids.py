@@ -35,3 +35,9 @@ def path_of(tool: str) -> str:
 def station_key(station: str) -> str:
     """The same for every spelling of one station, such as "T4", "t04" and "4"."""
     return re.sub(rf"^t?0*(?=\d+({_PATH_MARK}\d+)?$)", "", station.strip().casefold())
+
+
+def same_tool(typed: str, tool: str) -> bool:
+    """Whether `typed` names the tool in any spelling. A station alone names all its sisters."""
+    same_station = station_key(station_of(typed)) == station_key(station_of(tool))
+    return same_station and sister_of(typed) in ("", sister_of(tool))

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 
+from msgspec.structs import fields
 from pydantic import ValidationError
 
+from edgelife.messages import JobLife, ToolSettings
 from edgelife.plant.schema import Tool
 from edgelife.tooling.catalogue import EDITABLE
 from edgelife.units import spoken_duration
@@ -39,6 +41,21 @@ def spoken_setting(name: str, value: Setting) -> str:
     if name.endswith("_s"):
         return spoken_duration(value)
     return f"{value:.10g} µm" if name.endswith("_um") else f"{value:.10g}"
+
+
+def spoken_settings(settings: ToolSettings) -> str:
+    """Those that are set, with the count in each job."""
+    said = [spoken_changes(_set_in(settings))] if _set_in(settings) else []
+    said += [f"in {job}: {spoken_changes(_set_in(life))}" for job, life in settings.jobs.items()]
+    return "; ".join(said) or "no settings"
+
+
+def _set_in(settings: ToolSettings | JobLife) -> dict[str, Setting]:
+    return {
+        each.name: value
+        for each in fields(settings)
+        if each.name in _KEY_OF and (value := getattr(settings, each.name)) != each.default
+    }
 
 
 def spoken_changes(changes: Mapping[str, Setting]) -> str:

@@ -72,7 +72,9 @@ def undo(ledger: Ledger, command: Undo, clock_ns: int) -> str:
 
 
 def give_reason(ledger: Ledger, command: GiveReason) -> None:
-    index = ledger.on_record(command.edge)
+    if len(ledger.changes) < 2:
+        raise RefusedError(f"no edge of {ledger.tool} has come out yet")
+    index = ledger.on_record(command.edge) if command.edge else len(ledger.changes) - 2
     if index == len(ledger.changes) - 1:
         raise RefusedError("that edge is still in use; a reason says why an edge came out")
     ledger.changes[index + 1].reason = command.reason
