@@ -79,9 +79,10 @@ class EdgeInUse(Struct):
     def outlook(self, prior: Prior | None, count: Count) -> Outlook:
         if believed := prior or self.inspected_prior:
             speaking = self.sensed and not self.withheld
+            left = self.belief.remaining_s(self.age_s, believed)
             return Outlook(
                 "inspection" if prior is None else "model" if speaking else "survival",
-                self.belief.remaining_s(self.age_s, believed),
+                left if prior else _as_safe_as(count, left),
                 self.belief.wear_um(self.age_s, believed),
                 "" if believed.calibrated else "too few lives are known to check this interval",
             )
@@ -103,6 +104,14 @@ class EdgeInUse(Struct):
         if self.sensed and self.belief.reading:
             recent = list(self.residuals.items())[-20:]
             self.residuals = dict(recent) | {reading.id: self.belief.reading}
+
+
+def _as_safe_as(count: Count, left: Interval) -> Interval:
+    """A reading that bears the count out must not bring the alarms on sooner than the count."""
+    if not (count.left_s and count.left_s > 0):
+        return left
+    low = min(count.left_s, left.likely**2 / count.left_s)
+    return Interval(left.likely, max(left.low, low), left.high)
 
 
 def by_count(left: float, whole: float | None) -> Interval:
