@@ -32,7 +32,7 @@ def renew(ledger: Ledger, command: NewEdge, clock_ns: int, count: Work) -> str:
     if seen == len(ledger.changes) - 2 or _is_the_same(ledger, change, count):
         if last.reason == "not_given":
             last.reason = command.reason
-        first = last.declarations[0].by if last.declarations else "someone"
+        first = next((each.by for each in last.declarations if each.by), "someone")
         last.declarations = [*last.declarations[:7], declaration]
         return f"{first} had already declared this change, so it counts once"
     if command.at_ns is not None and clock_ns < last.clock_ns and last.known_age:
