@@ -26,13 +26,16 @@ def series_of(seq: int) -> int:
 
 def is_used_up(seq: int) -> bool:
     """Half of a series is kept for the features stage, which may give more records than it gets."""
-    return seq % 2**_COUNT_BITS >= 2 ** (_COUNT_BITS - 1)
+    return seq % (1 << _COUNT_BITS) >= 1 << (_COUNT_BITS - 1)
 
 
 class Seen(Struct, array_like=True):
     """The highest number of each recent series."""
 
     highest: dict[int, int] = {}
+
+    def has(self, seq: int) -> bool:
+        return seq <= self.highest.get(series_of(seq), -1)
 
     def is_new(self, seq: int) -> bool:
         """True the first time that it is given a number above all others of its series."""

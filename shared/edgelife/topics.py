@@ -30,13 +30,21 @@ class Topic:
         }
 
 
+_FROM_SOURCES = (m.Start, m.Gap, m.Tick)
 SIGNALS = Topic(
-    "signals", (m.Block, m.Context, m.Gap, m.Watermark, m.NewEdge, m.LifeCounter), _HOUR_S
+    "signals", (*_FROM_SOURCES, m.Block, m.Context, m.Watermark, m.NewEdge, m.LifeCounter), _HOUR_S
 )
 WINDOWS = Topic(
-    "windows", (m.Window, m.Pass, m.Gap, m.Tick, m.Lost, *get_args(m.AnyCommand)), 7 * _DAY_S
+    "windows",
+    (
+        *(*_FROM_SOURCES, m.Window, m.Pass, m.ClockSet, m.SecondDaq, m.HighWater, m.Lost),
+        *get_args(m.AnyCommand),
+    ),
+    7 * _DAY_S,
 )
-PREDICTIONS = Topic("predictions", (m.Prediction, m.Outcome, m.Tick, m.Lost), 7 * _DAY_S)
+PREDICTIONS = Topic(
+    "predictions", (m.Prediction, m.Outcome, m.Tick, m.SecondDaq, m.Lost), 7 * _DAY_S
+)
 ESTIMATES = Topic("estimates", (m.Estimate,), 7 * _DAY_S)
 STATUS = Topic("status", (m.Status,), None)
 EVENTS = Topic("events", (m.Event,), 90 * _DAY_S)

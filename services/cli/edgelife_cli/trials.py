@@ -9,6 +9,7 @@ from functools import partial
 from importlib import import_module
 
 from edgelife.errors import OutageError, UserError
+from edgelife.host.spool_log import try_state
 from edgelife.plant import Plant
 from edgelife_cli.extras import naming_missing_extras
 from edgelife_daq.commissioning import Finding, check_machine
@@ -24,6 +25,7 @@ _MACHINES_AT_ONCE = 16
 
 def try_plant(plant: Plant, only: Sequence[str], seconds: float) -> Iterator[Finding]:
     """With `only` some machines, as on an edge PC, the server's parts are left out."""
+    yield _tried("state", partial(try_state, plant))
     machine_ids = list(dict.fromkeys(only or plant.machines))
     models = ModelTrials(plant)
     with ThreadPoolExecutor(_MACHINES_AT_ONCE) as pool:
@@ -61,11 +63,15 @@ async def _try_broker(plant: Plant) -> str:
     """It creates no topic."""
     from aiokafka.admin import AIOKafkaAdminClient
 
-    from edgelife.host.kafka import Broker, patiently, started
+    from edgelife.host.kafka import Broker
+    from edgelife.host.kafka_clients import patiently, started
 
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # the finding says it once
     settings = Broker(plant).settings
-    async with started(AIOKafkaAdminClient(**settings)) as admin, patiently("listing brokers"):
+    async with (
+        started(AIOKafkaAdminClient(**settings), settings) as admin,
+        patiently("listing brokers"),
+    ):
         brokers = (await admin.describe_cluster())["brokers"]
     return f"{settings['bootstrap_servers']} answers, for a cluster of {len(brokers)}"
 

@@ -3,11 +3,11 @@
 import logging
 import queue
 import threading
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 
+from edgelife import clock
 from edgelife.errors import OutageError
 from edgelife.host import health, metrics
 from edgelife.host.pipeline import Pipeline
@@ -27,6 +27,8 @@ _SERVICE = "daq"
 _WAITING_RECORDS = 128
 """At most a megabyte each. Behind that is the driver's buffer, whose overrun is a reported gap."""
 _LATE_S = 2
+_CLOCK_STEP_NS = SECOND_NS // 2
+"""Labels follow the wall clock once it is this far from them."""
 
 
 class Acquisition:
@@ -64,6 +66,8 @@ class Acquisition:
     def _pump(self, feed: Feed, stop: threading.Event) -> None:
         try:
             for record in feed(stop):
+                if recorder := self._recorders.get(record.machine):
+                    recorder.take(record)  # here, where a slow spool does not hold it up
                 self._arrivals.put(record)
         except Exception as error:  # raised again in the service's own thread
             self._arrivals.put(error)
@@ -75,9 +79,6 @@ class Acquisition:
             while len(arrivals) < _WAITING_RECORDS:
                 arrivals.append(self._arrivals.get_nowait())
         records = [each for each in arrivals if not isinstance(each, Exception)]
-        for record in records if self._recorders else ():
-            if recorder := self._recorders.get(record.machine):
-                recorder.take(record)
         try:
             intake.take(records)
             health.beat(_SERVICE)
@@ -91,11 +92,14 @@ class Acquisition:
 
 
 def _feeds(name: str, machine: Machine) -> list[Feed]:
-    """The simulator keeps a time of its own, so the wall clock cannot say what is late in it."""
+    """The simulator keeps a time of its own, so this clock cannot say what is late in it."""
     simulated = isinstance(machine.source, SimulatorSource)
     return feeds_for(name, machine) + ([] if simulated else [partial(_watermarks, name)])
 
 
 def _watermarks(machine: str, stop: threading.Event) -> Iterator[Record]:
+    ahead_ns = 0
     while not stop.wait(1):
-        yield Watermark(machine, 0, time.time_ns() - _LATE_S * SECOND_NS)
+        if abs((now_ahead_ns := clock.wall_ahead_ns()) - ahead_ns) > _CLOCK_STEP_NS:
+            ahead_ns = now_ahead_ns
+        yield Watermark(machine, 0, clock.now_ns() - _LATE_S * SECOND_NS, wall_ahead_ns=ahead_ns)

@@ -1,9 +1,8 @@
 """Numbers what the sources yield, and spools it together with the state that it leaves."""
 
 import logging
-import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from filelock import FileLock
 from msgspec import Struct, field
@@ -15,7 +14,8 @@ from edgelife.host.consuming import count_written
 from edgelife.host.pipeline import Pipeline, parcels
 from edgelife.host.ports import Outputs, Parcel, Snapshot
 from edgelife.host.spool import Spool, try_lock
-from edgelife.messages import Record, next_seq
+from edgelife.messages import Record, Start
+from edgelife.numbering import is_used_up, new_series, series_of
 from edgelife.stage import SnapshotFormat
 from edgelife.topics import DEAD_LETTERS, Topic
 from edgelife_daq.overflow import Overflow
@@ -53,6 +53,7 @@ class Intake:
             pipeline.restore([s for s in spool.snapshots(stage.name) if s.machine in machines])
         self._unwritten: list[Parcel] = []
         self._changed: set[str] = set()
+        self._started: set[str] = set()
         self._full = False
         metrics.SPOOL_LIMIT_BYTES.set(limit_bytes)
 
@@ -70,20 +71,24 @@ class Intake:
 
     def take(self, records: Sequence[Record], *, droppable: bool = True) -> None:
         """After an OutageError nothing is lost: call it again, with no records if need be."""
-        now_us = time.time_ns() // 1000
-        numbered = []
-        for record in records:
-            state = self._states[record.machine]
-            state.seq = next_seq(state.seq, now_us)
-            state.time_ns = max(state.time_ns, record.time_ns)
-            numbered.append(replace(record, seq=state.seq))
-        outputs = self._pipeline.process({self._topic: numbered})
+        outputs = self._pipeline.process({self._topic: list(self._numbered(records))})
         if any(outputs.values()):
             full = droppable and (bool(self._unwritten) or self.is_full())
             self._unwritten += parcels(self._admit(outputs, full))
         if self._changed or self._unwritten:
             self._spool.write(self._unwritten, self._snapshots())
             self._unwritten, self._changed = [], set()
+
+    def _numbered(self, records: Sequence[Record]) -> Iterator[Record]:
+        for record in records:
+            machine, state = record.machine, self._states[record.machine]
+            if machine not in self._started or is_used_up(state.seq):
+                self._started.add(machine)
+                follows, state.seq = series_of(state.seq), new_series()
+                yield Start(machine, state.seq, record.time_ns, follows)
+            state.seq += 1
+            state.time_ns = max(state.time_ns, record.time_ns)
+            yield replace(record, seq=state.seq)
 
     def _admit(self, outputs: Outputs, full: bool) -> Outputs:
         admitted: Outputs = {topic: [] for topic in outputs}

@@ -164,14 +164,17 @@ class MachineFeatures:
         machine, timeline = self._machine, self.state.intake.timeline
         span = self._name, 0, blind.end_ns, blind.start_ns
         cut_s = min(blind.tally.open_s + blind.tally.feeding_s, 1e9)
-        if machine.control and not (machine.source or machine.channels or self._lead):
-            said = timeline.said  # with no sensor, nothing is lost: the control's word is all
+        said = timeline.said
+        is_heard = said.running is not None or said.feeding is not None
+        has_sensors = machine.source or machine.channels or self._lead
+        # With no sensor, nothing is lost while the control speaks: its word is all there is.
+        if machine.control and not has_sensors and (is_heard or said.tool or said.program):
             return Window(
                 *span, timeline.tool, cut_s, False, "[]", b"",
                 conditions=said.conditions, parts=said.parts, program=said.program or "",
                 running=said.running,
             )  # fmt: skip
-        return Gap(*span, blind.reason, tool=timeline.tool, cut_s=cut_s)
+        return Gap(*span, blind.reason, tool=timeline.tool, cut_s=cut_s, unheard=not is_heard)
 
     def _release(self, lead: Task) -> None:
         window_ns = self._framer.oldest_needed_ns(lead)

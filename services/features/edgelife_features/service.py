@@ -7,4 +7,5 @@ from edgelife_features.stage import FeaturesStage
 async def start(process: Process) -> None:
     """With no broker there are no raw signals to read: each source runs the stage itself."""
     if process.plant.kafka:
-        process.host(FeaturesStage(process.plant))
+        process.host(stage := FeaturesStage(process.plant))
+        process.tick(stage)

@@ -8,11 +8,10 @@ from edgelife.messages import Record
 from edgelife.plant import Plant
 from edgelife.stage import SnapshotFormat, reject
 from edgelife.topics import SIGNALS, WINDOWS, Topic
-from edgelife_features.machine import MachineState
-from edgelife_features.paths import Paths
+from edgelife_features.feeding import Feed, FeedState
 from edgelife_features.upgrading import from_version_1
 
-_SNAPSHOT = SnapshotFormat("features", MachineState, [from_version_1])
+_SNAPSHOT = SnapshotFormat("features", FeedState, [from_version_1])
 
 
 class FeaturesStage:
@@ -22,9 +21,9 @@ class FeaturesStage:
 
     def __init__(self, plant: Plant) -> None:
         self._plant = plant
-        self._machines: dict[str, Paths] = {}
+        self._machines: dict[str, Feed] = {}
         # The host may add a machine to the plant after it has restored that machine's state.
-        self._restored: dict[str, MachineState] = {}
+        self._restored: dict[str, FeedState] = {}
 
     def process(self, records: Sequence[Record]) -> list[Record]:
         outputs: list[Record] = []
@@ -37,7 +36,7 @@ class FeaturesStage:
 
     def snapshot(self, machine: str) -> bytes | None:
         state = self._state(machine)
-        if state is None or (state.input_seq < 0 and not state.paths):
+        if state is None or not state.feeders.seen.highest:
             return None
         return _SNAPSHOT.encode(state.without_samples())
 
@@ -49,17 +48,17 @@ class FeaturesStage:
 
     def oldest_needed(self, machine: str) -> int | None:
         state = self._state(machine)
-        paths = [state, *state.paths.values()] if state else []
+        paths = state.paths if state else []
         held = (path.intake.oldest_held_seq for path in paths)
         return min((seq for seq in held if seq is not None), default=None)
 
-    def _state(self, name: str) -> MachineState | None:
+    def _state(self, name: str) -> FeedState | None:
         return self._machines[name].state if name in self._machines else self._restored.get(name)
 
-    def _machine(self, name: str) -> Paths:
+    def _machine(self, name: str) -> Feed:
         if name not in self._machines:
             if name not in self._plant.machines:
                 raise BadRecordError(f"the plant file has no machine {name!r}")
-            state = self._restored.pop(name, None) or MachineState()
-            self._machines[name] = Paths(name, self._plant.machines[name], state)
+            state = self._restored.pop(name, None) or FeedState()
+            self._machines[name] = Feed(name, self._plant.machines[name], state)
         return self._machines[name]

@@ -4,21 +4,28 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from itertools import chain
 
+from sqlalchemy import func, select
+
 from edgelife.host.link import Link
 from edgelife.host.pipeline import parcels
 from edgelife.host.ports import Checkpoint, Lane, Outputs
+from edgelife.messages import HighWater
+from edgelife.plant import Plant
 from edgelife.topics import DEAD_LETTERS
+from edgelife_history.schema import EDGES
 from edgelife_history.store import History
 
 
 class HistoryStore:
     checkpoint_s = 0.0
 
-    def __init__(self, history: History, link: Link) -> None:
-        self._history, self._link = history, link
+    def __init__(self, history: History, link: Link, plant: Plant) -> None:
+        self._history, self._link, self._plant = history, link, plant
 
     async def restore(self, lanes: Sequence[Lane]) -> Mapping[Lane, Checkpoint]:
         positions = await asyncio.to_thread(self._history.positions)
+        if marks := await asyncio.to_thread(self._high_waters):
+            await self._link.send(marks)
         return {lane: Checkpoint(positions.get(_name(lane))) for lane in lanes}
 
     async def write(self, outputs: Outputs, checkpoints: Mapping[Lane, Checkpoint]) -> None:
@@ -26,6 +33,13 @@ class HistoryStore:
             await self._link.post(parcels({DEAD_LETTERS: dead}))
         positions = {_name(lane): at for lane, (at, _) in checkpoints.items() if at is not None}
         await asyncio.to_thread(self._history.write, chain(*outputs.values()), positions)
+
+    def _high_waters(self) -> list[HighWater]:
+        """Should inference have lost its state, these keep its numbers above those stored here."""
+        query = select(EDGES.c.machine, func.max(EDGES.c.seq)).group_by(EDGES.c.machine)
+        with self._history.database.reading() as connection:
+            rows = connection.execute(query).all()
+        return [HighWater(name, seq, 0) for name, seq in rows if name in self._plant.machines]
 
 
 def _name(lane: Lane) -> str:

@@ -10,7 +10,7 @@ from edgelife_history.store import History
 
 async def start(process: Process) -> None:
     history = open_history(process)
-    process.keep_results(HistoryStore(history, process.link))
+    process.keep_results(HistoryStore(history, process.link, process.plant))
     process.supervisor.chore(chores(history, process.plant))
 
 

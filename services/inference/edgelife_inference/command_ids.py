@@ -13,7 +13,7 @@ _FEWEST_REMEMBERED, _MOST_REMEMBERED = 100, 2000
 _REMEMBERED_NS = 48 * 3600 * SECOND_NS
 _SENDINGS_KEPT = 8
 _SAME_TIME_NS = 30 * SECOND_NS
-_MAY_DIFFER = ("machine", "seq", "time_ns", "id", "by", "at_ns", "replaces", "edge")
+_MAY_DIFFER = ("machine", "seq", "time_ns", "id", "by", "at_ns", "ago", "replaces", "edge")
 """Someone who sends a command again may by then be looking at what it did."""
 
 

@@ -4,6 +4,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from edgelife import messages as m
+from edgelife.feeders import Feeders
 from edgelife.plant import Machine
 from edgelife_inference.command_ids import CommandIds
 from edgelife_inference.edges.obeying import obey
@@ -11,20 +12,19 @@ from edgelife_inference.edges.refusal import RefusedError
 from edgelife_inference.edges.tools import Tools
 from edgelife_inference.edges.working import Working
 from edgelife_inference.models.serving import Serving
+from edgelife_inference.timekeeping.watching import Watching
+
+Observed = m.Window | m.Pass | m.Gap
 
 
 class InferenceState(Struct):
     seq: int = 0
-    high_water: int = 0
+    feeders: Feeders = field(default_factory=Feeders)
     command_ids: CommandIds = field(default_factory=CommandIds)
     tools: Tools = field(default_factory=Tools)
     working: Working = field(default_factory=Working)
     serving: Serving = field(default_factory=Serving)
-    last_tool: str = ""
-    last_ns: int = 0
-    """The end of the last window."""
-    clock_ns: int = 0
-    """The time of the last window or tick. A command happens then, whatever its sender's clock."""
+    watching: Watching = field(default_factory=Watching)
 
     def follow_plant_file(self, machine: Machine) -> None:
         if self.tools.catalogue.seed(machine):
@@ -32,22 +32,27 @@ class InferenceState(Struct):
             for ledger in self.tools.ledgers.values():
                 self.tools.tell(ledger)
 
-    def gap_until(self, lost: m.Lost, machine: Machine) -> m.Gap:
-        """The tool last seen is taken to have cut throughout. A replay has no such clock."""
-        start_ns = min(self.last_ns or lost.time_ns, lost.time_ns)
-        cut_s = min((lost.time_ns - start_ns) / m.SECOND_NS, 1e8) if machine.live else 0.0
-        reason = "the broker deleted windows before they were read"
-        return m.Gap(lost.machine, 0, lost.time_ns, start_ns, reason, "", self.last_tool, cut_s)
+    def observe(self, observed: Observed, live: bool) -> list[Observed]:
+        """What to stamp for it: nothing during an outage, and the outage's report at its end."""
+        watching = self.watching
+        if not live:
+            watching.clock.label_ns = observed.time_ns
+        elif isinstance(observed, m.Window):
+            if report := watching.take_window(observed, self.tools, self.working):
+                return [report, observed]
+        elif isinstance(observed, m.Gap):
+            return [gap] if (gap := watching.take_gap(observed, self.tools)) else []
+        return [observed]
 
-    def stamp(self, observed: m.Window | m.Pass | m.Gap, live: bool, seq: int) -> m.Prediction:
+    def stamp(self, observed: Observed, seq: int) -> m.Prediction:
         """Raises RefusedError if the machine has too many tools."""
         tools = self.tools
         ledger = self.working.take(tools, observed.tool, observed)
-        ledger.last_seen, self.last_tool = seq, observed.tool
-        self.last_ns = self.clock_ns = observed.time_ns
-        if live and observed.time_ns < ledger.changes[-1].clock_ns and type(observed) is m.Window:
+        ledger.last_seen = seq
+        is_late = self.watching.clock.is_behind and observed.time_ns < ledger.changes[-1].clock_ns
+        if is_late and isinstance(observed, m.Window):
             # It was spooled while the edge was changed: its age errs safe, but its load would not.
-            observed = replace(observed, steady=False, load=None)
+            observed = replace(observed, steady=False, load=None, cuts=())
         assert ledger.told
         return m.Prediction(
             observed.machine,
@@ -66,7 +71,8 @@ class InferenceState(Struct):
         known = self.command_ids.recognise(command)
         if known == "delivered":
             return None
-        clock_ns = self.clock_ns or command.time_ns
+        clock = self.watching.clock
+        clock_ns = (clock.label_ns if command.seq else clock.now_ns) or command.time_ns
         outcome = m.Outcome(command.machine, seq, command.time_ns, command)
         if known == "repeated":
             outcome = replace(outcome, repeat=True)
@@ -77,7 +83,8 @@ class InferenceState(Struct):
             self.serving.activate(command)
         else:
             try:
-                outcome = obey(outcome, self.tools, self.working, clock_ns)
+                placed = replace(outcome, command=clock.placed(command))
+                outcome = replace(obey(placed, self.tools, self.working, clock_ns), command=command)
             except RefusedError as error:
                 outcome = replace(outcome, refusal=str(error))
         if known != "another" and not isinstance(command, m.LifeCounter):

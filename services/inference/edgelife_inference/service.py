@@ -4,7 +4,6 @@ from functools import partial
 
 from edgelife.host.process import Process
 from edgelife_inference.models.hosting import LoadingStage
-from edgelife_inference.ticking import keep_ticking
 
 
 async def start(process: Process) -> None:
@@ -13,4 +12,4 @@ async def start(process: Process) -> None:
     process.host(stage)
     owned = partial(process.owned, stage)
     process.supervisor.chore(stage.keep_current(owned, send))
-    process.supervisor.chore(keep_ticking(plant, owned, send))
+    process.tick(stage)

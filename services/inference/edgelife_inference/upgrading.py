@@ -17,8 +17,10 @@ def from_version_1(machine: Plain) -> Plain:
     }
     spellings = {station_key(station_of(name)): station_of(name) for name in ledgers}
     sent = {key: [time_ns, [time_ns]] for key, time_ns in machine["command_ids"].items()}
-    return {key: machine[key] for key in ("seq", "high_water", "last_tool", "last_ns")} | {
-        "clock_ns": machine["last_ns"],
+    return {
+        "seq": machine["seq"],
+        "feeders": [[{0: machine["high_water"]}]],
+        "watching": {"clock": [machine["last_ns"]]},
         "command_ids": {"sent": sent},
         "tools": {"ledgers": ledgers, "catalogue": {"spellings": spellings}},
         "serving": serving_from_version_1(machine),
@@ -37,7 +39,7 @@ def _ledger(ledger: Plain) -> Plain:
             "marks": b"".join(struct.pack("<dddd", *pair, 0, 0) for pair in pairs),
         },
         "changes": list(map(_change, ledger["edges"], reasons)),
-        "tally": {"uncounted_s": cut_s},
+        "tally": {"uncounted_s": cut_s, "used_ns": int(pairs[-1][0] * 1e9) if pairs else 0},
         "has_worked": cut_s > 0,
         "last_seen": int(pairs[-1][0] * 1e6) if pairs else 0,
     }

@@ -19,6 +19,8 @@ class Activity(Struct):
     ticked_ns: int = 0
     unheard_s: float = 0.0
     heard: bool = False
+    single_daq_ticks: int = 0
+    """How many have come since a second daq service was last reported."""
 
     def take(self, window: Window, tool: str) -> None:
         self.cutting, self.tool, self.heard, self.unheard_s = window.cut_s > 0, tool, True, 0.0
@@ -31,4 +33,5 @@ class Activity(Struct):
         """Time in which no ticks came is the host's silence, and not the machine's."""
         if not self.heard and self.ticked_ns:
             self.unheard_s += min(max(tick.time_ns - self.ticked_ns, 0) / SECOND_NS, 2 * TICK_S)
+        self.single_daq_ticks += 1
         self.ticked_ns, self.heard = tick.time_ns, False

@@ -20,6 +20,8 @@ _NOT_AGEING = (
     "it runs in every cycle but is not seen to cut, so its edge does not age. "
     "Give it a count in parts, or check the load channel."
 )
+_SECOND_DAQ = "two daq services are feeding this machine, and one is being ignored. Stop one."
+_SINGLE_DAQ_TICKS = 4
 
 
 class Decider:
@@ -41,6 +43,12 @@ class Decider:
             self._say.trip(
                 "machine_silent", None, f"no signals for {silence}. Check its daq service."
             )
+        if activity.single_daq_ticks == _SINGLE_DAQ_TICKS:
+            self._say.clear("second_daq", None)
+
+    def see_second_daq(self) -> None:
+        self._state.activity.single_daq_ticks = 0
+        self._say.trip("second_daq", None, _SECOND_DAQ)
 
     def lose(self) -> None:
         """Ages are safe, since every prediction carries its own, and stories are told again."""
@@ -66,7 +74,7 @@ class Decider:
                 tool.pace.cut(observed.cut_s, self._state.activity.working_s)
             elif not observed.steady and tool.estimate:
                 return
-        elif isinstance(observed, m.Gap):
+        elif isinstance(observed, m.Gap) and not observed.continues:
             lost = spoken_duration((observed.time_ns - observed.start_ns) / m.SECOND_NS)
             message = f"{lost} of signals were lost: {observed.reason}"
             self._say.note("gap", f"gap:{observed.start_ns}:{observed.time_ns}", message, edge.tool)
@@ -103,6 +111,7 @@ class Decider:
         for name, tool in (state.tools if say.reported else self._touched).items():
             if estimate := tool.estimate:
                 condition = state.alarms.condition(name) if state.alarms.entries else None
+                condition = condition or ("check" if tool.life.story.lost_sight else None)
                 condition = condition or ("unknown" if estimate.used is None else "good")
                 if name in self._touched or condition != estimate.condition:
                     seq, time_ns = self._cause.seq, self._cause.time_ns

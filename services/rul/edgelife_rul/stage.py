@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from edgelife.messages import Lost, Outcome, Prediction, Record, Tick
+from edgelife.messages import Lost, Outcome, Prediction, Record, SecondDaq, Tick
 from edgelife.plant import Plant
 from edgelife.stage import SnapshotFormat, WholeSnapshots, reject
 from edgelife.topics import ESTIMATES, EVENTS, PREDICTIONS, STATUS, Topic
@@ -51,5 +51,7 @@ class RulStage(WholeSnapshots[RulState]):
                 decider.obey(record)
             elif isinstance(record, Tick):
                 decider.tick(record)
+            elif isinstance(record, SecondDaq):
+                decider.see_second_daq()
             decider.conclude()
         return outputs + [self._states[name].status(cause) for name, cause in latest.items()]

@@ -31,6 +31,7 @@ from edgelife.host.ports import Outputs, Store
 from edgelife.host.spool import Spool, try_lock
 from edgelife.host.spool_log import RESULTS, SpoolInlet, SpoolStore, open_backlog
 from edgelife.host.supervising import Supervisor
+from edgelife.host.ticking import keep_ticking
 from edgelife.messages import Event
 from edgelife.plant import Plant
 from edgelife.stage import Stage
@@ -84,6 +85,11 @@ class Process:
         consumer = Consumer(stage.name, Pipeline(stage), inlet, store, limit, self._tell)
         self._consumers[stage.name] = consumer
         self.supervisor.job(consumer.run(self.supervisor.stop))
+
+    def tick(self, stage: Stage) -> None:
+        """Puts ticks into the stage's input, for the machines that this replica has."""
+        owned = partial(self.owned, stage)
+        self.supervisor.chore(keep_ticking(self.plant, owned, self.link, stage.reads))
 
     def keep_results(self, store: Store) -> None:
         """Gives the store the chain's results. It reads at its own pace, and holds up nothing."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from edgelife.host.pipeline import Pipeline
 from edgelife.host.ports import Checkpoint, Snapshot
-from edgelife.messages import Lost, Record
+from edgelife.messages import Block, Lost, Record
 
 _PIN_S = 300.0
 """How long the samples of a machine that has gone quiet may hold back its lane's position."""
@@ -36,7 +36,7 @@ class Progress:
             if machine in self._unwarned:
                 self._unwarned.remove(machine)
                 admitted.append(Lost(machine, 0, record.time_ns))
-            if holds:
+            if holds and isinstance(record, Block):
                 self._held[machine].append((record.seq, offset))
                 self._held_s[machine] = now_s
             self._changed.add(machine)
@@ -79,6 +79,6 @@ class Progress:
         assert self._next is not None
         if held := self._held.get(machine):
             needed = self._pipeline.oldest_needed(machine)
-            while held and (needed is None or held[0][0] < needed):
+            while held and held[0][0] != needed:
                 held.popleft()
         return held[0][1] if held else self._next

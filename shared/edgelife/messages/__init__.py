@@ -44,7 +44,18 @@ from edgelife.messages.estimates import (
     Status,
 )
 from edgelife.messages.predictions import Edge, Forecast, Outcome, Prediction, Reading, Stint, Story
-from edgelife.messages.record import SECOND_NS, DeadLetter, Lost, Record, Tick, next_seq
+from edgelife.messages.record import (
+    SECOND_NS,
+    ClockSet,
+    DeadLetter,
+    HighWater,
+    Lost,
+    Record,
+    SecondDaq,
+    Start,
+    Tick,
+    next_seq,
+)
 from edgelife.messages.signals import Block, Context, Gap, Watermark
 from edgelife.messages.signatures import Finding, LoadTrend, PartLoad
 from edgelife.messages.tools import JobLife, Listing, Mounting, ToolSettings
@@ -62,6 +73,7 @@ __all__ = [
     "AnyCommand",
     "Block",
     "ChangeReason",
+    "ClockSet",
     "Command",
     "Condition",
     "Context",
@@ -77,6 +89,7 @@ __all__ = [
     "Forecast",
     "Gap",
     "GiveReason",
+    "HighWater",
     "Inspection",
     "Interval",
     "JobLife",
@@ -101,8 +114,10 @@ __all__ = [
     "Receipt",
     "Record",
     "Relearn",
+    "SecondDaq",
     "SetupCommand",
     "Shelve",
+    "Start",
     "Status",
     "Stint",
     "Story",

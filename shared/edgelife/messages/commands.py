@@ -41,6 +41,8 @@ class NewEdge(Command, frozen=True, tag="NewEdge"):
     origin: Origin = "person"
     replaces: str = ""
     """The edge that the sender saw in use, if any was shown."""
+    ago: bool = False
+    """`at_ns` was given as so long ago, and so is as wrong as the sender's clock."""
 
 
 class Undo(Command, frozen=True, tag="Undo"):
@@ -83,6 +85,8 @@ class Inspection(Command, frozen=True, tag="Inspection"):
     """The edge measured, if the sender was shown one. An `at_ns` outside its life is refused."""
     corrects: str = ""
     """The id of a reading that this one replaces: on its edge and at its age, unless given."""
+    ago: bool = False
+    """As for a new edge."""
 
 
 class Withdraw(Command, frozen=True, tag="Withdraw"):

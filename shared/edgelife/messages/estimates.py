@@ -18,6 +18,7 @@ AlarmKind = Literal[
     "not_ageing",
     "sensor_fault",
     "machine_silent",
+    "second_daq",
 ]
 """`edge_changed` is a question: the load fell as it does when an edge is changed unannounced."""
 AlarmAction = Literal["raised", "acknowledged", "shelved", "unshelved", "cleared", "marked_false"]
@@ -78,6 +79,8 @@ class Estimate(Record, frozen=True, tag="Estimate"):
     limit_um: Finite | None = None
     learning: bool = False
     parked: bool = False
+    fresh_lasts_s: Finite | None = None
+    """The clock time that a fresh edge would last, at the present pace."""
 
     @property
     def urgency(self) -> tuple[bool, int, float]:

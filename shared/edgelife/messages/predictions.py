@@ -21,7 +21,7 @@ class Edge(Value, frozen=True):
     start_s: Seconds
     started_ns: Count
     known_age: bool = True
-    """False if it was already in use when edgelife first saw the tool."""
+    """False if it was in use before edgelife first saw the tool, or if an outage hid its work."""
     end_s: Seconds | None = None
     ended_ns: Count | None = None
     reason: ChangeReason | None = None
@@ -90,6 +90,8 @@ class Story(Value, frozen=True):
     """The tool is no longer followed, so this is the last that is told of its edge."""
     from_version_1: bool = False
     """Made from a record of release 0.1.0: it has no settings, and at most the newest reading."""
+    lost_sight: bool = False
+    """Its age is unknown because it may have cut in an outage, and nothing counted how much."""
 
     @property
     def not_ageing(self) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from edgelife.messages.record import Count, Finite, Name, Record, Seconds
+from edgelife.messages.record import Count, Finite, Name, Record, Seconds, Shift
 
 MAX_CHANNELS = 256
 MIN_RATE_HZ = 1e-3
@@ -84,6 +84,10 @@ class Gap(Record, frozen=True, tag="Gap"):
     task: Name = ""
     tool: Name = ""
     cut_s: Seconds = 0.0
+    unheard: bool = False
+    """No control was heard either, so `tool` and `cut_s` are mere guesses."""
+    continues: bool = False
+    """On `predictions`: it is part of an outage that another gap reports."""
 
 
 class Watermark(Record, frozen=True, tag="Watermark"):
@@ -91,3 +95,5 @@ class Watermark(Record, frozen=True, tag="Watermark"):
 
     final: bool = False
     """A recording ends here: what is left is flushed, and the time until the next is no gap."""
+    wall_ahead_ns: Shift = 0
+    """What to add to the source's times to get those of its computer's wall clock."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from msgspec import structs
 
-from edgelife.messages import DeadLetter, Gap, NewEdge, Tick, Window
+from edgelife.messages import DeadLetter, Gap, Lost, NewEdge, Window
 from edgelife_features import machine as machine_module
 from tests.support.windowing import (
     MACHINE,
@@ -188,7 +188,7 @@ def test_channels_can_speak_for_the_control():
         (structs.replace(force(1)[0], task="other", channels=("a", "a")), "one name"),
         (blocks({"T": np.arange(1000)}, task="other", cuts=[])[0], "far too often"),
         (Gap(MACHINE, 0, at(1), at(2), "backwards"), "ends before it starts"),
-        (Tick(MACHINE, 0, at(1)), "does not belong"),
+        (Lost(MACHINE, 0, at(1)), "does not belong"),
     ],
 )
 def test_nonsense_is_set_aside_and_changes_nothing(nonsense, reason):

@@ -8,7 +8,7 @@ from edgelife_inference.edges.odometer import SLACK_S, Work
 
 _SMOOTHING = 0.3
 _PAUSE_NS = 2 * SECOND_NS
-_MISSED_S = 60.0
+MISSED_S = 60.0
 """A life counter that leaps by this much more than was seen has counted through an outage."""
 
 
@@ -75,7 +75,7 @@ def follow_counter(ledger: Ledger, said: LifeCounter, clock_ns: int, machine_cou
             missed_s = min(
                 missed_s, said.used - before.used - (ledger.odometer.cut_s - before.cut_s)
             )
-        if missed_s > (0.0 if first_day else _MISSED_S):
+        if missed_s > (0.0 if first_day else MISSED_S):
             _add_unseen(ledger, Work(missed_s, 0.0, missed_s), clock_ns)
             tally.uncounted_s += missed_s if first_day or not machine_counts else 0.0
     else:

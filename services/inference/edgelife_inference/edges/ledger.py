@@ -34,6 +34,8 @@ class Change(Struct, omit_defaults=True):
     """Why the edge before came out."""
     declarations: list[Declaration] = []
     known_age: bool = True
+    lost_sight: bool = False
+    """Its age became unknown in an outage."""
     doubted_s: float | None = None
     """The odometer when the signals suggested another change, until someone denies it."""
     counter_start: float | None = None
@@ -150,6 +152,15 @@ class Ledger(Struct, omit_defaults=True):
         if (index := self.find(edge)) is None:
             raise RefusedError(f"{self.tool} has no edge {edge}: it was undone, or is too old")
         return index
+
+    def set_clock(self, by_ns: int) -> None:
+        """The machine's clock was set, and all that has happened stays as long ago as it was."""
+        self.odometer.set_clock(by_ns)
+        self.tally.used_ns = self.tally.used_ns and self.tally.used_ns + by_ns
+        for change in self.changes:
+            change.clock_ns += by_ns
+        if self.undone_by:
+            self.undone_by = self.undone_by[0], self.undone_by[1] + by_ns
 
     def forget_old(self, clock_ns: int) -> None:
         changes = self.changes

@@ -101,6 +101,20 @@ class Odometer(Struct):
         cut_s, parts, unwatched_s = (float(np.interp(time_s, clock_s, each)) for each in readings)
         return Work(cut_s, math.floor(parts + 1e-6), unwatched_s)
 
+    def most_within(self, span_s: float) -> float:
+        """The most that it has lately cut in so much clock time; all of it, if that is unknown."""
+        if not (span_s and self.marks):
+            return 0.0
+        clock_s, readings_s = self._table().T[:2]
+        if clock_s[-1] - clock_s[0] <= span_s:
+            return span_s
+        after_s = np.interp(clock_s + span_s, clock_s, readings_s) - readings_s
+        before_s = readings_s - np.interp(clock_s - span_s, clock_s, readings_s)
+        return min(span_s, float(max(after_s.max(), before_s.max())))
+
+    def set_clock(self, by_ns: int) -> None:
+        self.marks = bytearray((self._table() + np.array([by_ns / SECOND_NS, 0, 0, 0])).tobytes())
+
     def last_read(self, cut_s: float) -> int | None:
         """The last moment at which it read `cut_s`; None if it still does."""
         if cut_s >= self.cut_s or not self.marks:

@@ -42,6 +42,7 @@ def story_of(ledger: Ledger, index: int, listed: ToolSettings, parked: bool) -> 
         counter_used=0.0 if others else _counter_used(ledger, settings),
         idle_parts=ledger.tally.idle_parts,
         parked=parked,
+        lost_sight=ledger.changes[-1].lost_sight and not story.edge.known_age,
     )
 
 

@@ -59,6 +59,10 @@ class Working(Struct):
             if made:
                 tools.tell(ledger, counting.finish_parts(ledger, parts))
 
+    def job_of(self, program: str, tools: Tools) -> str:
+        """The job that it would be if the control named this program now."""
+        return tools.catalogue.programs.get(program) or self.named_job or program or tools.job
+
     def find_job(self, tools: Tools) -> None:
         job = self.named_job or tools.catalogue.programs.get(self.program, self.program)
         if job != tools.job:

@@ -19,7 +19,12 @@ from edgelife.messages import (
 from edgelife.messages.estimates import CONDITIONS
 
 LONGEST_SHELVING_S = 24 * 3600
-_STANDING_CAUSES: tuple[AlarmKind, ...] = ("sensor_fault", "machine_silent", "not_ageing")
+_STANDING_CAUSES: tuple[AlarmKind, ...] = (
+    "sensor_fault",
+    "machine_silent",
+    "not_ageing",
+    "second_daq",
+)
 """These are tripped again and again for as long as their cause is there."""
 
 
@@ -132,6 +137,10 @@ class Alarms(Struct):
         transitions = []
         for key, entry in list(self.entries.items()):
             until_ns = entry.alarm.shelved_until_ns
+            if until_ns and (ahead_ns := (entry.alarm.handled_ns or 0) - now_ns) > SECOND_NS:
+                # It was shelved by a clock that is ahead of this one, which must not prolong it.
+                until_ns -= ahead_ns
+                entry.alarm = replace(entry.alarm, handled_ns=now_ns, shelved_until_ns=until_ns)
             if until_ns is None or until_ns > now_ns:
                 continue
             if entry.active:

@@ -73,7 +73,9 @@ def _notes(tool: ToolState, method: Method, method_note: str) -> tuple[str, ...]
         notes.append("its life is set in parts, but no whole part has been counted yet")
     if (unwatched_s := tool.unwatched_s) >= 1:
         notes.append(f"{spoken_duration(unwatched_s)} without signals is counted as cutting")
-    if not edge.known_age:
+    if story.lost_sight:
+        notes.append("it may have cut while it was not watched, so its age is a lower bound")
+    elif not edge.known_age:
         notes.append("this edge was already in use, so its age is a lower bound")
     if story.not_ageing:
         notes.append("it runs in every cycle but is not seen to cut, so only its parts count")

@@ -9,6 +9,7 @@ from edgelife.errors import OutageError, UserError
 from edgelife.host.pipeline import Pipeline
 from edgelife.host.spool import Spool
 from edgelife.messages import Gap, NewEdge, Window
+from edgelife.numbering import series_of
 from edgelife.topics import WINDOWS
 from edgelife_daq.intake import Intake, claim
 from edgelife_daq.overflow import Overflow
@@ -51,12 +52,13 @@ def test_a_full_spool_stays_bounded_and_reports_its_gap_after_a_restart(tmp_path
     for _ in range(60):
         intake.take(lathe.cut(100))
     assert spool.used_bytes() < 350_000
-    records = drained(spool)
+    _, *records = drained(spool)
     Intake(Spool(tmp_path), 300_000, ["lathe"], WINDOWS, Pipeline()).take(lathe.cut(1))
-    gap, last = drained(spool)
+    gap, start, last = drained(spool)
     assert (gap.reason, gap.start_ns) == ("the spool was full", records[-1].time_ns)
     assert len(records) + gap.cut_s == 6000
-    assert records[-1].seq < gap.seq < last.seq
+    assert records[-1].seq < gap.seq
+    assert start.follows == series_of(gap.seq) != series_of(last.seq)
 
 
 def test_a_full_disk_loses_nothing_that_was_taken(tmp_path):
@@ -73,7 +75,7 @@ def test_a_full_disk_loses_nothing_that_was_taken(tmp_path):
     intake.take([])
     intake.take(lathe.cut(1))
     assert failures
-    assert sum(each.cut_s for each in drained(spool)) == 3001
+    assert sum(each.cut_s for each in drained(spool)[1:]) == 3001
 
 
 def test_one_machine_takes_one_source_at_a_time(tmp_path):
