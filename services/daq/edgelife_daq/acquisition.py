@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
 from functools import partial
+from pathlib import Path
 
 from edgelife import clock
 from edgelife.errors import OutageError
@@ -55,7 +56,7 @@ class Acquisition:
             threads = [
                 threading.Thread(target=self._pump, args=(feed, stop), name=name, daemon=True)
                 for name, machine in self._machines.items()
-                for feed in _feeds(name, machine)
+                for feed in _feeds(name, machine, self._plant.state)
             ]
             stack.callback(stop.set)
             for thread in threads:
@@ -91,10 +92,10 @@ class Acquisition:
                 raise failure
 
 
-def _feeds(name: str, machine: Machine) -> list[Feed]:
+def _feeds(name: str, machine: Machine, state: Path) -> list[Feed]:
     """The simulator keeps a time of its own, so this clock cannot say what is late in it."""
     simulated = isinstance(machine.source, SimulatorSource)
-    return feeds_for(name, machine) + ([] if simulated else [partial(_watermarks, name)])
+    return feeds_for(name, machine, state) + ([] if simulated else [partial(_watermarks, name)])
 
 
 def _watermarks(machine: str, stop: threading.Event) -> Iterator[Record]:

@@ -19,7 +19,12 @@ class Paths:
 
     def __init__(self, name: str, machine: Machine, state: MachineState) -> None:
         self._name, self.state = name, state
-        sensorless = {"source": None, "channels": {}, "load": None, "passes": None}
+        sensorless: dict[str, object] = {
+            "source": None,
+            "channels": {},
+            "load": None,
+            "passes": None,
+        }
         self._sensorless = machine.model_copy(update=sensorless)
         self._first = MachineFeatures(name, machine, state)
         self._paths = {"": self._first}
