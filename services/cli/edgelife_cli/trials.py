@@ -25,7 +25,8 @@ _MACHINES_AT_ONCE = 16
 
 def try_plant(plant: Plant, only: Sequence[str], seconds: float) -> Iterator[Finding]:
     """With `only` some machines, as on an edge PC, the server's parts are left out."""
-    yield _tried("state", partial(try_state, plant))
+    if plant.state.is_dir():
+        yield _tried("state", partial(try_state, plant))
     machine_ids = list(dict.fromkeys(only or plant.machines))
     models = ModelTrials(plant)
     with ThreadPoolExecutor(_MACHINES_AT_ONCE) as pool:

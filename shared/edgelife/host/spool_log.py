@@ -34,7 +34,7 @@ def try_state(plant: Plant) -> str:
     for path in paths:
         with closing(Spool(path.parent)) as spool:
             spool.verify()
-    return f"{plant.state} is sound" if paths else f"it will be kept in {plant.state}"
+    return f"{plant.state} is sound"
 
 
 class SpoolInlet:

@@ -25,6 +25,7 @@ export const ALARM_KINDS = {
   not_ageing: "Not ageing",
   sensor_fault: "Sensor fault",
   machine_silent: "Machine silent",
+  second_daq: "Two daq services",
 };
 
 export const reason = (name) => REASONS[name] ?? "Not given";
