@@ -84,8 +84,9 @@ def test_no_damaged_or_unfit_bundle_ever_serves(make_shop):
     registry, good = Registry(shop.plant.models), force_model()
     shop.publish("force", good)
     service = shop.run(CHAIN)
+    service.logged("chain is ready")
     shop.send([lathe.new_edge(), *lathe.cut(5)])
-    until(shop.statuses, "the first estimate")
+    until(shop.statuses, "the first status")
 
     def with_inputs(**changes):
         inputs = structs.replace(good.manifest.inputs, **changes)

@@ -16,7 +16,7 @@ from edgelife.dataset import Dataset, Life
 _ALIKE = 0.02
 """Lives this close to one length, as a share of it, may have been changed by one count."""
 _NEARBY = 0.1
-_FEWEST_IN_A_BUNCH = 3
+_FEWEST_IN_A_BUNCH, _LEAST_SHARE_IN_A_BUNCH = 3, 0.4
 _OUTLASTING = 0.1
 """At most this share of the edges is left in well past a count that the shop keeps to."""
 _SET_UP = 0.1
@@ -61,7 +61,8 @@ def _at_a_count(lengths: NDArray[np.float64], count: float | None) -> NDArray[np
 
     bunched, nearby = within(_ALIKE), within(_NEARBY)
     outlasting = 1 - np.searchsorted(ordered, ordered * (1 + _NEARBY), "right") / len(ordered)
-    counts = (bunched >= _FEWEST_IN_A_BUNCH) & (2 * bunched > nearby) & (outlasting <= _OUTLASTING)
+    enough = max(_FEWEST_IN_A_BUNCH, _LEAST_SHARE_IN_A_BUNCH * len(ordered))
+    counts = (bunched >= enough) & (2 * bunched > nearby) & (outlasting <= _OUTLASTING)
     if not counts.any():
         return np.zeros(len(lengths), np.bool_)
     return np.asarray(np.abs(lengths / ordered[np.argmax(bunched * counts)] - 1) <= _NEARBY / 2)

@@ -1,6 +1,7 @@
 """Which model speaks is decided by a machine's log, and never by the registry of the moment."""
 
 import asyncio
+from contextlib import closing
 
 import pytest
 
@@ -8,9 +9,12 @@ from edgelife.messages import Activate, Prediction
 from edgelife.model_names import MODEL_NAME, name_for
 from edgelife.plant import Plant
 from edgelife.registry import Registry
+from edgelife_cli.services import CHAIN
+from edgelife_history.store import History
 from edgelife_inference.models.announcing import announce_models
 from edgelife_inference.models.hosting import LoadingStage
 from tests.support.floor import Lathe, force_model
+from tests.support.hosting import host
 
 TOOLS = {"T1": {"model": "m"}, "T2": {"type": "Ø8 drill"}, "T3": {}}
 
@@ -66,6 +70,18 @@ def test_a_tool_is_served_by_its_model_or_else_its_type_or_else_its_place(plant)
     assert {each.machine for each in log} == {"lathe"}
     log += [lathe.window(tool=tool) for tool in ("T1", "T2", "T3/sister")]
     assert spoken(LoadingStage(plant), log) == [(f"{name}/1", 100) for name in names]
+
+
+def test_a_run_that_is_over_in_a_moment_has_its_model_from_the_first_window(tmp_path):
+    source = {"kind": "simulator", "speed": "flat_out", "parts": 1}
+    lathe = {"source": source, "channels": {"force": {"rate": 100}}, "tools": {"T1": TOOLS["T1"]}}
+    plant = Plant.model_validate({"machines": {"lathe": lathe}}, context={"folder": tmp_path})
+    promote(plant, "m")
+    host(plant, ["daq", *CHAIN])
+    with closing(History(plant)) as history:
+        (edge,) = history.edges("lathe", "T1", 9)
+        estimates = [each for each in history.curve("lathe", edge.id, 99) if each.age_s]
+    assert {each.model for each in estimates} == {"m/1"}
 
 
 def test_a_registry_that_is_damaged_holds_nothing_up(plant, tmp_path, caplog):
