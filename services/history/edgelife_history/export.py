@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection, select
 
 from edgelife.dataset import Dataset, Description, Life
 from edgelife.messages import ToolSettings
@@ -74,12 +74,25 @@ def export_lives(
     left_out: Counter[str] = Counter()
     recent = [] if ended_after_ns is None else [EDGES.c.ended_ns > ended_after_ns]
     with history.database.reading() as connection:
-        lives = read_lives(connection, Catalogue(connection, plant), *recent)
+        catalogue = Catalogue(connection, plant)
+        lives = read_lives(connection, catalogue, _of_tools(connection, catalogue, wanted), *recent)
         lives = [each for each in lives if wanted(each.machine, each.edge.tool, each.settings)]
         found = list(islice(_newest_first(connection, lives, program, left_out), most))
         about, alike = _describe(plant, found)
         exported = [_life(connection, each, about, each in alike) for each in reversed(found)]
     return Export(Dataset(about, tuple(exported)), left_out)
+
+
+def _of_tools(connection: Connection, catalogue: Catalogue, wanted: Wanted) -> ColumnElement[bool]:
+    """Picks the tools that have ever been wanted, so that the plant's other lives are not read."""
+    edge = EDGES.c
+    held = select(edge.machine, edge.tool, edge.type, edge.grade, edge.model).distinct()
+    tools = {
+        (on, tool)
+        for on, tool, kind, grade, model in connection.execute(held)
+        if wanted(on, tool, catalogue.settings(on, tool, ToolSettings(kind, grade, model=model)))
+    }
+    return edge.machine.in_({on for on, _ in tools}) & edge.tool.in_({tool for _, tool in tools})
 
 
 def _newest_first(

@@ -74,7 +74,7 @@ def read_lives(
         .order_by(_edge.started_ns, _edge.first_seq, _edge.machine, _edge.end_s.is_(None))
     )
     lives = []
-    for machine, first_seq, job, cut_s, *rest in connection.execute(query):
+    for machine, first_seq, job, cut_s, *rest in connection.execute(query).all():
         edge = Edge(*rest[: len(EDGE_COLUMNS)])
         kind, settings = tool_of(machine, edge.tool, *rest[len(EDGE_COLUMNS) :])
         measured = list(readings.get((machine, edge.id), {}).items())
@@ -103,7 +103,7 @@ def _readings(
         .join(INSPECTIONS, (reading.machine == _edge.machine) & (reading.edge == _edge.id))
         .where(*which)
         .order_by(reading.odometer_s, reading.seq, reading.time_ns)
-    )
+    ).all()
     found: dict[_Key, dict[float, float]] = defaultdict(dict)
     for machine, edge, age_s, wear_um in rows:
         found[machine, edge][max(age_s, 0)] = wear_um
@@ -113,17 +113,16 @@ def _readings(
 def _advice(connection: Connection, which: Iterable[ColumnElement[bool]]) -> dict[_Key, float]:
     """An alarm was no advice if a correction ended it, or if its cutting was the next edge's."""
     event, notice = EVENTS.c, EVENTS.alias("notice").c
-    taken_back = select(event.machine, event.alarm).where(
-        (event.kind == "change_now") & (event.action == "cleared"),
+    of_edge = (event.machine == _edge.machine) & (event.edge == _edge.id)
+    alarms = select(event.machine, event.edge, event.alarm, event.age_s).join(EDGES, of_edge)
+    alarms = alarms.where(*which, event.kind == "change_now")
+    taken_back = alarms.where(
+        event.action == "cleared",
         notice.kind.in_(["reading", "reading_withdrawn", "tool_edited"]),
         *(notice[name] == event[name] for name in ("machine", "time_ns", "seq")),
     )
-    void = set(map(tuple, connection.execute(taken_back)))
-    raised = connection.execute(
-        select(event.machine, event.edge, event.alarm, event.age_s)
-        .join(EDGES, (event.machine == _edge.machine) & (event.edge == _edge.id))
-        .where(*which, event.kind == "change_now", event.action == "raised")
-        .where(_edge.end_s.is_(None) | (event.age_s <= _edge.age_s + SLACK_S))
-        .order_by(event.age_s.desc())
-    )
-    return {(on, edge): age_s for on, edge, alarm, age_s in raised if (on, alarm) not in void}
+    void = {(row.machine, row.alarm) for row in connection.execute(taken_back)}
+    in_life = _edge.end_s.is_(None) | (event.age_s <= _edge.age_s + SLACK_S)
+    raised = alarms.where(event.action == "raised", in_life).order_by(event.age_s.desc())
+    rows = connection.execute(raised).all()
+    return {(on, edge): age_s for on, edge, alarm, age_s in rows if (on, alarm) not in void}

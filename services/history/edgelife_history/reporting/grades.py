@@ -18,7 +18,7 @@ from edgelife.plant.history import Rates
 from edgelife_history.lives import PastLife
 
 FEWEST_ENDS = 3
-_SHAPES = np.geomspace(0.5, 50, 160)
+_SHAPES = np.geomspace(0.5, 50, 80)
 
 Sample = tuple[NDArray[np.float64], NDArray[np.bool_]]
 """How long each edge lasted, and whether its life ended then."""
