@@ -19,6 +19,7 @@ from edgelife_daq.recordings.contents import CUT_OFF, Piece
 log = logging.getLogger(__name__)
 
 BLOCK_BYTES = 2**22
+LARGE_BYTES = 2**25
 
 
 def read_head(path: Path) -> tuple[list[bytes], float]:
@@ -71,12 +72,17 @@ class Body:
     """Lines between rows that are no rows."""
 
     def read(self, columns: Sequence[int], _step: int) -> Iterator[Piece]:
-        """Polars takes well-formed blocks. The table reader takes the rest, or names the fault."""
+        """Each block goes to the fastest reader that can take it. The last names any fault."""
         line, readable = self.line, [*self.stamps, *self.numbers]
         wanted = [readable[at] for at in columns]
+        is_large = self.path.stat().st_size > LARGE_BYTES
         for block in self._blocks():
             if self.interruptions:
                 block = self.interruptions.sub(b"", block)
+            if piece := is_large and self._quickly(block, wanted):
+                line += len(piece[0])
+                yield piece
+                continue
             try:
                 frame = self._plainly(block, wanted)
                 line += frame.height  # a blank line is a row of nulls
@@ -123,6 +129,12 @@ class Body:
             return all(row[-1].strip() for row in rows)
         *usual, decimals = (len(re.sub(rb"^[^.,]*", b"", row[-1])) for row in (*rows, cells))
         return len(usual) > 4 and len(set(usual)) == 1 and decimals < usual[0]
+
+    def _quickly(self, block: bytes, wanted: Sequence[Column]) -> Piece | None:
+        from edgelife_daq.recordings.decimals import parse_decimals  # numba is slow to load
+
+        mark, positions = "," if self.decimal_comma else ".", [each.position for each in wanted]
+        return parse_decimals(block, self.separator, mark, self.width, positions)
 
     def _plainly(self, block: bytes, wanted: Sequence[Column]) -> pl.DataFrame:
         numeric = {column.position for column in wanted if column not in self.stamps}
