@@ -97,6 +97,7 @@ def test_a_cut_off_mat_file_gives_its_whole_variables(tmp_path, caplog, compress
         ("# time,Fx\n0.0,5\n0.1,6\n0.2,7\n", ["Fx"], 10),
         ("at,Fx\n10:00:00.0,5\n10:00:00.1,6\n10:00:00.2,7\n", ["Fx"], 10),
         ("at,Fx\n2024-03-01T10:00:00,5\n2024-03-01T10:00:02,6\n2024-03-01T10:00:04,7", ["Fx"], 0.5),
+        ("at,Fx\n10:00:00.0,5\n  \n10:00:00.1,6\n10:00:00.2,7\n", ["Fx"], 10),
         ("time_s,Fx,state\n0,5,ok\n1,6,ok\n2,7,bad\n", ["Fx"], 1),
     ],
 )

@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"[-+\u2212]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _NUMBER_OR_DATE = re.compile(rf"{_NUMBER.pattern}|\d+[-/.:]\d+[-/.:]\d[-+\d:.,TZ ]*")
 _UNIT = re.compile(
     r"[-%]|[mµμunkM]?(m|s|N|Nm|V|A|W|Pa|Hz|g)|mm/(min|rev|s)|m/(min|s\^?[2²]?)|°C?|dB|rpm|min|h"
-    r"|(?i:[mµμun]?s|sec(ond)?s?|volts?|newtons?|amps?|bar|deg|units?)"
+    r"|(?i:[mµμun]?s|m?v|sec(ond)?s?|volts?|newtons?|amps?|bar|deg|units?)"
 )
 _SPOILT_NUMBER = re.compile(r"#|(about|approx|ca|[<>~≈])?\W{0,2}\d(?!/)")
 _BRACKETED = re.compile(r"(.*?) ?[(\[]([^()\[\]]*)[)\]]")

@@ -94,7 +94,7 @@ def _clock(column: Column, named: bool) -> Clock | None:
     spelled = _TIME_NAME.fullmatch(column.name.casefold())
     unit = column.unit.casefold() or (spelled and (spelled[1] or spelled[2]))
     if unit in UNIT_S:
-        is_time = named or (spelled and values[-1] >= values[0]) or _rises(values)
+        is_time = named or (spelled and not values[-1] < values[0]) or _rises(values)
         return _timed(column, UNIT_S[unit]) if is_time else None
     if not unit and (named or spelled) and _has_fractions(values) and (named or _rises(values)):
         return _timed(column, 1.0)

@@ -17,7 +17,7 @@ from edgelife_daq.recordings import hdf5
 from edgelife_daq.recordings.contents import Contents
 from edgelife_daq.recordings.matrices import MOST_ELEMENTS, Matrix, contents_of, is_numeric
 
-MAX_BYTES = 2 * 10**9
+MAX_BYTES = 4 * 10**9
 _BYTE_ORDER = slice(126, 128)
 
 

@@ -89,6 +89,7 @@ class Body:
             except pl.exceptions.PolarsError:
                 frame = self._carefully(block, line, wanted)
                 line += block.count(b"\n")
+            frame = frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
             if any(frame.null_count().row(0)):
                 frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
             if frame.height:
@@ -171,7 +172,7 @@ class Body:
 
 def _times(stamps: pl.Series) -> pl.Series:
     """Only the steps between them matter, so day and month may be either way round."""
-    stamps = stamps.str.strip_chars().str.replace(",", ".", literal=True)
+    stamps = stamps.str.replace(",", ".", literal=True)
     if stamps.str.contains(r"^\d+:").all():
         return stamps.str.to_time("%H:%M:%S%.f", strict=False).cast(pl.Duration("ns"))
     return stamps.str.to_datetime(time_unit="ns", time_zone="UTC", strict=False)
