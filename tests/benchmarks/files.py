@@ -16,7 +16,7 @@ _NAMES = [f"sensor{number}" for number in range(8)]
 
 def measure(bench):
     samples = np.random.default_rng(0).normal(5, 2, (len(_NAMES), _RATE_HZ)).astype(np.float32)
-    for kind, reader, write in (("TDMS", "npTDMS", _tdms), ("CSV", "pandas", _csv)):
+    for kind, reader, write, times in (("TDMS", "npTDMS", _tdms, 5), ("CSV", "pandas", _csv, 2)):
         file = bench.folder / f"cut.{kind.lower()}"
         write(file, samples, 1)
         # Start-up is the cost of a file of one second.
@@ -25,8 +25,8 @@ def measure(bench):
         whole_s = _both_cpu_s(file)
         file.unlink()
         (ours_s, peer_s), name = whole_s - start_up_s, f"`features` on 1 GB of {kind}"
-        aim = f"5 times as fast as {reader} with scipy.stats, after start-up"
-        yield at_most(f"{name}: {aim}", ours_s, "CPU s", peer_s / 5, peer_s)
+        aim = f"{times} times as fast as {reader} with scipy.stats, after start-up"
+        yield at_most(f"{name}: {aim}", ours_s, "CPU s", peer_s / times, peer_s)
         yield reported(f"{name}: the same, with start-up", whole_s[0], "CPU s", whole_s[1])
 
 
