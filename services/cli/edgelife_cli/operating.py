@@ -29,10 +29,10 @@ def tell(
     """Sends one command, and prints or raises what came of it."""
     from edgelife.plant import load_plant
     from edgelife_cli.sending import send
-    from edgelife_cli.typed_times import moment_ns
+    from edgelife_cli.typed_times import is_ago, moment_ns
 
     plant = load_plant(plant_file)
     if at is not None:
-        fields["at_ns"] = moment_ns(at, plant)
+        fields |= {"at_ns": moment_ns(at, plant), "ago": is_ago(at)}
     send(plant, command := kind.issue(machine, by, command_id, **fields))
     return command

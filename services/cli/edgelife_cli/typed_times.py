@@ -20,9 +20,13 @@ def moment_ns(text: str | None, plant: Plant) -> int | None:
         raise UserError(f"--at {text!r} {error}; {advice}") from error
 
 
+def is_ago(text: str) -> bool:
+    return text.strip().lower().endswith("ago")
+
+
 def _moment(text: str, plant: Plant) -> datetime:
     now = datetime.now(UTC)
-    if text.lower().endswith("ago"):
+    if is_ago(text):
         return now - timedelta(seconds=units.duration_s(text[:-3]))
     from edgelife.tables.dates import parse_time  # its package takes a while to load
 

@@ -58,6 +58,7 @@ class GiveReason(Command, frozen=True, tag="GiveReason"):
 
     tool: Name
     edge: str
+    """Empty for the last that came out."""
     reason: ChangeReason
 
 

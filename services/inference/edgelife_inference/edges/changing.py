@@ -55,10 +55,10 @@ def undo(ledger: Ledger, command: Undo, clock_ns: int) -> str:
                 f"{by} has just undone a change of {ledger.tool}; to undo the one before it too, "
                 f"name its edge, {changes[-1].edge}"
             )
-        own = [each for each in changes[-1].declarations if each.by == command.by]
-        if len(own) > 1 and own[-1].origin == "person":
-            changes[-1].declarations.remove(own[-1])
-            return "you had declared that change twice; it stands, and another undo takes it back"
+    for second in changes[-1].declarations[:0:-1] if changes else ():
+        if second.id == command.edge or (not command.edge and second.by == command.by):
+            changes[-1].declarations.remove(second)
+            return "that change was declared twice, so it stands; another undo takes it back"
     if len(changes) < 2 or changes[-1].clock_ns < clock_ns - REACH_NS:
         raise RefusedError(f"{ledger.tool} has no edge change in the last 24 hours to undo")
     mistaken = changes.pop()

@@ -8,6 +8,7 @@ from edgelife_inference.edges.refusal import RefusedError
 from edgelife_inference.edges.stints import Stints
 
 REACH_NS = REACH_S * SECOND_NS
+MOST_READINGS = 1000
 _CLOCK_SLACK_NS = 60 * SECOND_NS
 _FEWEST_EDGES, _MOST_EDGES = 10, 100
 """Between these counts, an edge is forgotten a day after it came out."""
@@ -164,8 +165,10 @@ class Ledger(Struct, omit_defaults=True):
 
     def forget_old(self, clock_ns: int) -> None:
         changes = self.changes
-        while len(changes) > _MOST_EDGES or (
-            len(changes) > _FEWEST_EDGES and changes[1].clock_ns < clock_ns - REACH_NS
+        while (
+            len(changes) > _MOST_EDGES
+            or (len(changes) > _FEWEST_EDGES and changes[1].clock_ns < clock_ns - REACH_NS)
+            or (len(changes) > 2 and len(self.measurements) > MOST_READINGS)
         ):
             gone = changes.pop(0)
             self.measurements = [

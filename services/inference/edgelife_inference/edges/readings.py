@@ -2,11 +2,10 @@
 
 from edgelife.messages import SECOND_NS, Inspection, Reading, Withdraw
 from edgelife.units import plausible_wear_um
-from edgelife_inference.edges.ledger import Ledger, Measurement, backdated_ns
+from edgelife_inference.edges.ledger import MOST_READINGS, Ledger, Measurement, backdated_ns
 from edgelife_inference.edges.odometer import SLACK_S
 from edgelife_inference.edges.refusal import RefusedError
 
-_MOST_MEASUREMENTS = 1000
 _JUST_NOW_NS = 15 * 60 * SECOND_NS
 _ROUGHLY_NS = 120 * SECOND_NS
 _HEALED = 0.6
@@ -36,8 +35,10 @@ def enter(ledger: Ledger, inspection: Inspection, clock_ns: int) -> None:
         new = Measurement(inspection.id, at.cut_s, time_ns, *said, change.edge, removed)
     if wrong:
         ledger.measurements[ledger.measurements.index(wrong)] = new
+    elif sum(each.edge == new.edge for each in ledger.measurements) >= MOST_READINGS:
+        raise RefusedError(f"an edge may have at most {MOST_READINGS} readings")
     else:
-        ledger.measurements = [*ledger.measurements[1 - _MOST_MEASUREMENTS :], new]
+        ledger.measurements.append(new)
 
 
 def withdraw(ledger: Ledger, command: Withdraw) -> None:
@@ -46,22 +47,26 @@ def withdraw(ledger: Ledger, command: Withdraw) -> None:
 
 def standing(ledger: Ledger, index: int) -> tuple[Reading, ...]:
     """One edge's readings, by age, less those that a later entry has overruled."""
-    start_s, end_s = ledger.changes[index].at.cut_s, ledger.end(index).cut_s
-    ended = index < len(ledger.changes) - 1
-    readings: list[Reading] = []
-    for each in ledger.measurements:
-        if _edge_of(ledger, each) == index:
-            as_it_came_out = each.removed and ended and each.edge == ledger.changes[index].edge
-            age_s = max(0.0, (end_s if as_it_came_out else each.cut_s) - start_s)
-            new = Reading(each.id, each.time_ns, age_s, each.flutes_um, each.by)
-            readings = [*(old for old in readings if not _overrules(new, old)), new]
-    return tuple(sorted(readings, key=lambda reading: reading.age_s))
+    change, end_s = ledger.changes[index], ledger.end(index).cut_s
+    start_s, ended = change.at.cut_s, index < len(ledger.changes) - 1
+    by_age: dict[int, Reading] = {}
+    following = None
+    for each in reversed(ledger.measurements):
+        near = each.edge == change.edge or start_s - SLACK_S <= each.cut_s <= end_s + SLACK_S
+        if not near or _edge_of(ledger, each) != index:
+            continue
+        as_it_came_out = each.removed and ended and each.edge == change.edge
+        age_s = max(0.0, (end_s if as_it_came_out else each.cut_s) - start_s)
+        reading = Reading(each.id, each.time_ns, age_s, each.flutes_um, each.by)
+        if (age_ms := round(1000 * age_s)) not in by_age and not _undercuts(following, reading):
+            following = by_age[age_ms] = reading
+    return tuple(by_age[age_ms] for age_ms in sorted(by_age))
 
 
-def _overrules(new: Reading, old: Reading) -> bool:
-    if abs(new.age_s - old.age_s) <= SLACK_S:
-        return True
-    return new.age_s > old.age_s and max(new.flutes_um) < _HEALED * max(old.flutes_um)
+def _undercuts(new: Reading | None, old: Reading) -> bool:
+    if new is None or new.age_s < old.age_s:
+        return False
+    return max(new.flutes_um) < _HEALED * max(old.flutes_um)
 
 
 def _edge_of(ledger: Ledger, measurement: Measurement) -> int | None:

@@ -12,11 +12,6 @@ from tests.support.floor import Floor, Lathe, force_model
 LEAD = {"change_soon": "30s", "change_now": "10s"}
 
 
-@pytest.fixture
-def lathe():
-    return Lathe()
-
-
 @given(st.lists(st.sampled_from(["trip", "clear", "acknowledge", "shelve", "wait"]), max_size=40))
 def test_alarm_states_follow_isa_18_2(moves):
     after = {

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.support.floor import Lathe
+
+
+@pytest.fixture
+def lathe():
+    return Lathe()
