@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from edgelife.messages import EditTool, JobLife, Listing, Mount, Mounting, ToolSettings
-from edgelife.plant.schema import MAX_JOBS, Machine, Tool
+from edgelife.plant.schema import MAX_JOBS, UNKNOWN_TOOL, Machine, Tool
 from edgelife.tooling.ids import sister_of, station_key, station_of, tool_id
 
 MAX_ENTRIES = 2000
@@ -55,6 +55,8 @@ class Catalogue(Struct):
     entries: dict[str, ToolSettings] = {}
     mounts: dict[str, dict[str, str]] = {}
     """By station and then by job, the tool that is mounted."""
+    mountable: list[str] = []
+    """Every tool that has been mounted. While no station holds it, it is parked."""
     programs: dict[str, str] = {}
     """The job of each program that has been given one."""
     spellings: dict[str, str] = {}
@@ -68,7 +70,9 @@ class Catalogue(Struct):
         """Takes in whatever has changed in the plant file. Returns whether anything has."""
         for name in machine.tools:
             self.keep_spelling(name)
-        new = Seed(only_tool=self._spelled(machine.tool_name("")))
+        mounted = {tool for job in machine.jobs.values() for tool in job.mounts.values()}
+        stations = [name for name in machine.tools if name not in mounted]
+        new = Seed(only_tool=self._spelled(stations[0]) if len(stations) == 1 else UNKNOWN_TOOL)
         new.entries = {self._spelled(n): settings_of(tool) for n, tool in machine.tools.items()}
         for job, listed in machine.jobs.items():
             new.programs |= dict.fromkeys(listed.programs, job)
@@ -87,6 +91,7 @@ class Catalogue(Struct):
         for station in old.mounts | new.mounts:
             jobs = _merged(*(each.mounts.get(station, {}) for each in (self, old, new)))
             self.mounts[station] = jobs
+            self._note_mounts(station)
         self.programs = _merged(self.programs, old.programs, new.programs)
         self.untold += [*known, *self._names()]
         return True
@@ -108,7 +113,12 @@ class Catalogue(Struct):
         return self.entries.get(like, _UNLISTED)
 
     def is_mounted(self, name: str) -> bool:
-        return bool(sister_of(name)) and any(name in jobs.values() for jobs in self.mounts.values())
+        """Now or before, as against a sister that the control names."""
+        return name in self.mountable
+
+    def mounted_as(self, name: str) -> list[str]:
+        """The full names under which a tool of the catalogue has been mounted."""
+        return [each for each in self.mountable if self._spelled(sister_of(each)) == name]
 
     def is_parked(self, name: str, job: str) -> bool:
         if not self.mounts or not (name in self.mounts or self.is_mounted(name)):
@@ -132,8 +142,7 @@ class Catalogue(Struct):
             raise CatalogueError(f"a machine's catalogue may have at most {MAX_ENTRIES} tools")
         self.entries[name] = edited(self.settings(name), command.changes, command.job)
         self.editors[self.keep_spelling(name)] = command.by, command.time_ns
-        mounted = [each for jobs in self.mounts.values() for each in jobs.values()]
-        self.untold += [name, *(each for each in mounted if self._spelled(sister_of(each)) == name)]
+        self.untold += [name, *self.mounted_as(name)]
         return name
 
     def mount(self, command: Mount) -> str:
@@ -141,7 +150,8 @@ class Catalogue(Struct):
         if sister_of(station) or not station or self.leaves_out(station):
             raise CatalogueError(f"there is no station {command.station}; add it as a tool first")
         name = self._mounted_name(station, command.tool.strip())
-        if len(name) > 200 or sum(map(len, self.mounts.values())) >= MAX_ENTRIES:
+        mounts = sum(map(len, self.mounts.values()))
+        if len(name) > 200 or max(mounts, len(self.mountable)) >= MAX_ENTRIES:
             raise CatalogueError(f"a machine may have {MAX_ENTRIES} mounts, with short names")
         for other, jobs in self.mounts.items():
             if other != station and jobs.get(command.job) == name:
@@ -149,6 +159,7 @@ class Catalogue(Struct):
         jobs = self.mounts.setdefault(self.keep_spelling(station), {})
         self.untold += [jobs.get(command.job, name), name]
         jobs[command.job] = name
+        self._note_mounts(station)
         return name
 
     def name_program(self, program: str, job: str) -> None:
@@ -169,11 +180,15 @@ class Catalogue(Struct):
             for job, tool in jobs.items()
             if tool == name
         )
-        settings = self.settings(name) if mounted or name in self.entries else None
+        settings = self.settings(name) if name in self.entries or self.is_mounted(name) else None
         return Listing(name, settings, mounted, *self.editors.get(name, ("", None)))
 
     def _names(self) -> list[str]:
-        return [*self.entries, *(name for jobs in self.mounts.values() for name in jobs.values())]
+        return [*self.entries, *self.mountable]
+
+    def _note_mounts(self, station: str) -> None:
+        held = [name for name in self.mounts[station].values() if sister_of(name)]
+        self.mountable = list(dict.fromkeys([*self.mountable, *held]))
 
     def _spelled(self, name: str) -> str:
         station = station_of(name)

@@ -65,7 +65,7 @@ def read_tool_sheet(
         except ValueError as mistake:
             raise UserError(f"{place}: {mistake}") from mistake
         if not (on or unnamed):
-            raise UserError(f"{place}: no machine; add a `machine` column, or give --machine")
+            raise UserError(f"{place}: no machine; add a `machine` column, or choose a machine")
         for typed in [on] if on else unnamed:
             if (each := typed if typed in plant.machines else known.get(typed.casefold())) is None:
                 listing = ", ".join(list(plant.machines)[:20])

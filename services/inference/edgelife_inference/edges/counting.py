@@ -12,8 +12,11 @@ MISSED_S = 60.0
 """A life counter that leaps by this much more than was seen has counted through an outage."""
 
 
-def take_part(ledger: Ledger, window: Window, machine_counts: bool) -> bool:
-    """Notes that the tool was at work in this window. Returns whether its story has changed."""
+def take_part(ledger: Ledger, window: Window, machine_counts: bool, indexed: bool) -> bool:
+    """Notes that the tool was at work in this window. Returns whether its story has changed.
+
+    `indexed` says that another tool was at work before it.
+    """
     tally = ledger.tally
     idle_parts, called_again = tally.idle_parts, window.start_ns > tally.used_ns + _PAUSE_NS
     tally.in_part, tally.used_ns = True, window.time_ns
@@ -23,7 +26,8 @@ def take_part(ledger: Ledger, window: Window, machine_counts: bool) -> bool:
         if not tally.counting:
             tally.uncounted_s += window.cut_s
     elif called_again and window.running and not machine_counts:
-        tally.idle_parts += 1  # with no part counter, each call of the tool stands for a cycle
+        # Each call stands for a cycle, but a setter who stops and starts a proven tool makes none.
+        tally.idle_parts += indexed or not ledger.has_worked
     return (idle_parts >= IDLE_PARTS) != (tally.idle_parts >= IDLE_PARTS)
 
 

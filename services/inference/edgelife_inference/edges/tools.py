@@ -36,6 +36,11 @@ class Tools(Struct):
             for each, ledger in self.ledgers.items()
             if sister_of(each) and station_of(each) == name and not self.catalogue.is_mounted(each)
         ]
+        sisters += [
+            self.ledgers.get(each) or Ledger(each)
+            for each in self.catalogue.mounted_as(name)
+            if name not in self.catalogue.mounts
+        ]
         if own and all(own.has_worked and own.last_seen > each.last_seen for each in sisters):
             return own
         if len(sisters) == 1:

@@ -18,6 +18,8 @@ class Working(Struct):
     parts: int | None = None
     """The machine's part counter, as last seen."""
     counts_parts: bool = False
+    tool: str = ""
+    """The last that was at work."""
 
     def take(self, tools: Tools, tool: str, observed: Window | Pass | Gap) -> Ledger:
         """Returns the ledger of the tool that `observed` belongs to."""
@@ -36,7 +38,8 @@ class Working(Struct):
             ledger.begin(observed.start_ns)
         if isinstance(observed, Window) and (observed.cut_s or observed.running is not False):
             news |= self._enter_job(ledger, tools.job)
-            news |= counting.take_part(ledger, observed, self.counts_parts)
+            indexed, self.tool = ledger.tool != self.tool, ledger.tool
+            news |= counting.take_part(ledger, observed, self.counts_parts, indexed)
             ledger.odometer.advance(observed.time_ns, observed.cut_s)
         elif isinstance(observed, Gap) and observed.cut_s:
             ledger.odometer.advance(observed.time_ns, observed.cut_s, watched=False)

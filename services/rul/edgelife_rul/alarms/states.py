@@ -19,13 +19,8 @@ from edgelife.messages import (
 from edgelife.messages.estimates import CONDITIONS
 
 LONGEST_SHELVING_S = 24 * 3600
-_STANDING_CAUSES: tuple[AlarmKind, ...] = (
-    "sensor_fault",
-    "machine_silent",
-    "not_ageing",
-    "second_daq",
-)
-"""These are tripped again and again for as long as their cause is there."""
+_RAISED_ONCE: tuple[AlarmKind, ...] = ("change_soon", "change_now", "breakage", "edge_changed")
+"""Any other alarm is tripped again and again, for as long as its cause is there."""
 
 
 class Transition(NamedTuple):
@@ -121,7 +116,7 @@ class Alarms(Struct):
                     raise ValueError("that alarm is not shelved")
                 action, entry.alarm = "unshelved", replace(alarm, state="unacknowledged")
             case MarkFalse():
-                if entry.active and was.kind in _STANDING_CAUSES:
+                if entry.active and was.kind not in _RAISED_ONCE:
                     self.denied.append(key)
                 action, entry.alarm, entry.active = "marked_false", alarm, False
             case _:

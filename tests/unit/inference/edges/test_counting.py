@@ -138,3 +138,10 @@ def test_with_no_part_counter_the_life_counter_counts_the_parts(lathe):
 def test_the_unused_tools_of_a_controls_table_are_not_shown(lathe):
     floor = floor_of().feed(lathe.cut(1), lathe.counter(5, 9, tool="T77"))
     assert [each.edge.tool for each in floor.status.estimates] == ["T1"]
+
+
+def test_a_setter_who_starts_and_stops_the_spindle_raises_no_alarm(lathe):
+    floor = floor_of(T1={"life": "100s"}).feed(lathe.cut(4, running=True))
+    for _ in range(5):
+        floor.feed(lathe.air(9, running=False), lathe.air(9, running=True))
+    assert floor.raised() == []

@@ -126,3 +126,14 @@ def test_an_edit_that_cannot_be_right_is_refused_and_changes_nothing(lathe, chan
     floor = Floor().feed(lathe.new_edge(), lathe.edit("T9", price=1, **changes))
     assert cause in floor.refusal
     assert "there is no tool T9" in floor.feed(lathe.new_edge("T9")).refusal
+
+
+def test_a_tool_that_is_taken_out_of_its_station_stays_parked_with_its_own_settings(lathe):
+    floor = Floor().feed(
+        lathe.edit("tap", life_s=40), lathe.command(Mount, station="1", tool="tap")
+    )
+    floor.feed(lathe.new_edge("tap"), lathe.cut(7), lathe.command(Mount, station="1", tool=""))
+    floor.feed(lathe.new_edge(), lathe.cut(1, tool=""))
+    assert [(e.edge.tool, e.parked, e.rul_s.likely) for e in floor.status.estimates] == [
+        *(("T1/tap", True, 33), ("T1", False, 99))
+    ]
