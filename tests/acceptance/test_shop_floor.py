@@ -10,7 +10,6 @@ from edgelife.dataset import save_dataset
 from edgelife.messages import SECOND_NS
 from edgelife_daq.replay import dataset_records
 from edgelife_history.store import History
-from tests.acceptance.shop_floor.webhooks import *  # noqa: F403
 from tests.support.command_line import edgelife
 from tests.support.floor import Floor, Lathe, force_model
 from tests.support.plants import until

@@ -1,8 +1,11 @@
+import inspect
+
 import msgspec
 import pytest
 
 from edgelife.errors import UserError
 from edgelife.stage import SnapshotFormat
+from edgelife.topics import TOPICS
 
 
 class Worn(msgspec.Struct):
@@ -31,3 +34,8 @@ def test_an_old_snapshot_passes_through_each_later_upgrade():
 def test_a_snapshot_of_a_later_release_is_refused_by_name():
     with pytest.raises(UserError, match=r"rul stage's saved state has version 4.*upgrade"):
         THIRD.decode(b"\x04\x80")
+
+
+def test_every_record_spells_its_tag_out_so_that_its_class_can_be_renamed():
+    kinds = {kind for topic in TOPICS.values() for kind in topic.carries}
+    assert [kind for kind in kinds if 'tag="' not in inspect.getsource(kind)] == []
