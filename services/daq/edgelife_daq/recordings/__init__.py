@@ -13,9 +13,9 @@ from edgelife.messages.signals import MAX_RATE_HZ, MIN_RATE_HZ
 from edgelife_daq.recordings.contents import CUT_OFF, Contents, refusing_damage
 from edgelife_daq.recordings.hints import Hints
 from edgelife_daq.recordings.recording import Recording
-from edgelife_daq.recordings.tasks import Channel, Chunk
+from edgelife_daq.recordings.tasks import Chunk, RecordedChannel
 
-__all__ = ["Channel", "Chunk", "Hints", "Recording", "open_recording", "refusing_damage"]
+__all__ = ["Chunk", "Hints", "RecordedChannel", "Recording", "open_recording", "refusing_damage"]
 
 log = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ _JUMP_STEPS = 2.5
 _LEAST_TICKS = 1e9
 
 
-class Column(NamedTuple):
+class Candidate(NamedTuple):
     at: int
     name: str
     unit: str
@@ -30,7 +30,7 @@ class Column(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Clock:
+class TimeColumn:
     column: int
     unit_s: float | None
     """None if a person has named the column, but nothing gives its unit."""
@@ -43,7 +43,7 @@ def names_a_time(name: str, unit: str) -> bool:
     return unit.casefold() in UNIT_S or bool(_TIME_NAME.fullmatch(name.casefold()))
 
 
-def find_clocks(columns: Sequence[Column], named: Mapping[str, str]) -> list[Clock]:
+def find_clocks(columns: Sequence[Candidate], named: Mapping[str, str]) -> list[TimeColumn]:
     """Every column that holds a time, the best first. `named` are a person's, with any unit."""
     told = [c._replace(unit=named[c.name] or c.unit) for c in columns if c.name in named]
     others = filter(None, (_clock(c, named=False) for c in columns if c.name not in named))
@@ -51,7 +51,7 @@ def find_clocks(columns: Sequence[Column], named: Mapping[str, str]) -> list[Clo
     return [*filter(None, (_clock(column, named=True) for column in told)), *evenest_first]
 
 
-def unnamed_clock(first: Column, given_hz: float | None) -> Clock | None:
+def unnamed_clock(first: Candidate, given_hz: float | None) -> TimeColumn | None:
     """In a file with no header, a first column of evenly rising fractions is the time."""
     if first.name != "ch0" or not _is_a_ramp(first.values):
         return None
@@ -86,7 +86,7 @@ def first_jump(seconds: NDArray[np.float64], rate_hz: float) -> int | None:
     return int(jumps[0]) + 1 if len(jumps) else None
 
 
-def _clock(column: Column, named: bool) -> Clock | None:
+def _clock(column: Candidate, named: bool) -> TimeColumn | None:
     """A time with no unit is in seconds if it has fractions. Whole numbers could be anything."""
     values = column.values
     if values.dtype.kind in "mM":
@@ -98,14 +98,14 @@ def _clock(column: Column, named: bool) -> Clock | None:
         return _timed(column, UNIT_S[unit]) if is_time else None
     if not unit and (named or spelled) and _has_fractions(values) and (named or _rises(values)):
         return _timed(column, 1.0)
-    return Clock(column.at, None, None, None) if named else None
+    return TimeColumn(column.at, None, None, None) if named else None
 
 
-def _timed(column: Column, unit_s: float) -> Clock:
+def _timed(column: Candidate, unit_s: float) -> TimeColumn:
     first = column.values[0]
     start_s = float(elapsed_s(first, np.zeros((), first.dtype), unit_s))
     rate_hz = _even_rate_hz(elapsed_s(column.values, first, unit_s))
-    return Clock(column.at, unit_s, rate_hz, start_s if np.isfinite(start_s) else None)
+    return TimeColumn(column.at, unit_s, rate_hz, start_s if np.isfinite(start_s) else None)
 
 
 def _even_rate_hz(seconds: NDArray[np.float64]) -> float | None:

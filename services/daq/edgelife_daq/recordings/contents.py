@@ -47,7 +47,7 @@ class Contents:
 
 
 @dataclass(frozen=True)
-class Signal:
+class Series:
     """One column of a format that can read any stretch of it."""
 
     name: str
@@ -62,7 +62,7 @@ class Signal:
     is_time: bool = False
 
 
-def grouped(signals: Iterable[Signal]) -> list[Group]:
+def grouped(signals: Iterable[Series]) -> list[Group]:
     """Signals of one rate and length share a clock, unless they start apart or each family has
     a time of its own."""
     alike = defaultdict(list)
@@ -95,7 +95,7 @@ def refusing_damage(path: Path) -> Iterator[None]:
         ) from fault
 
 
-def _by_clock(signals: Sequence[Signal]) -> Iterable[list[Signal]]:
+def _by_clock(signals: Sequence[Series]) -> Iterable[list[Series]]:
     timed = {each.family for each in signals if each.is_time}
     earliest_s = min((each.start_s for each in signals if each.start_s is not None), default=0)
     clocks = defaultdict(list)
@@ -106,7 +106,7 @@ def _by_clock(signals: Sequence[Signal]) -> Iterable[list[Signal]]:
     return clocks.values()
 
 
-def _read(signals: Sequence[Signal], columns: Sequence[int], step: int) -> Iterator[Piece]:
+def _read(signals: Sequence[Series], columns: Sequence[int], step: int) -> Iterator[Piece]:
     samples = signals[0].samples
     for start in range(0, samples, step):
         yield [signals[column].read(start, min(start + step, samples)) for column in columns]

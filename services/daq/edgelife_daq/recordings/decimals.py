@@ -26,7 +26,7 @@ def parse_decimals(
     return list(values) if _parse(text, ord(separator), ord(mark), slots, values) else None
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@numba.njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def _parse(text: Any, separator: int, mark: int, slots: Any, values: Any) -> bool:
     """Every scan stops at a line feed, so none runs past the text.
 

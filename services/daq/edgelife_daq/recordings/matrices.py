@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from edgelife.errors import UserError
 from edgelife.messages.signals import MAX_CHANNELS
 from edgelife_daq.recordings.clock import names_a_time
-from edgelife_daq.recordings.contents import Contents, Signal, grouped
+from edgelife_daq.recordings.contents import Contents, Series, grouped
 
 _RATE_NAME = re.compile(r"(?i)(fs|sr|sampl(e|ing)[_ ]?(rate|freq(uency)?)|rate_hz)(_hz)?")
 _MOST_COLUMNS = 20_000
@@ -81,13 +81,13 @@ def _nearest_rate_hz(name: str, rates_hz: dict[str, set[float]]) -> float | None
     return next(iter(rates)) if len(rates) == 1 else None
 
 
-def _signals(matrix: Matrix, rate_hz: float | None) -> Iterator[Signal]:
+def _signals(matrix: Matrix, rate_hz: float | None) -> Iterator[Series]:
     channels, family = _channels(matrix), matrix.name.rpartition(".")[0]
     is_time = names_a_time(matrix.name, matrix.unit)
     for channel in range(channels):
         name = matrix.name if channels == 1 else f"{matrix.name}_{channel}"
         read = partial(_column, matrix, channel)
-        yield Signal(name, matrix.unit, rate_hz, _samples(matrix), read, None, family, is_time)
+        yield Series(name, matrix.unit, rate_hz, _samples(matrix), read, None, family, is_time)
 
 
 def _column(matrix: Matrix, channel: int, start: int, stop: int) -> NDArray[Any]:

@@ -14,7 +14,7 @@ from edgelife_daq.recordings import tasks
 from edgelife_daq.recordings.clock import differs
 from edgelife_daq.recordings.contents import Contents, refusing_damage
 from edgelife_daq.recordings.hints import Hints
-from edgelife_daq.recordings.tasks import Channel, Chunk, Task
+from edgelife_daq.recordings.tasks import Chunk, RecordedChannel, RecordedTask
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Recording:
                 "save a column for each channel, and leave some out with --ignore COL"
             )
         every_task = [
-            Task(path, group, columns, time_units, hints.rate_hz)
+            RecordedTask(path, group, columns, time_units, hints.rate_hz)
             for group, columns in zip(contents.groups, kept, strict=True)
             if columns
         ]
@@ -78,7 +78,7 @@ class Recording:
             task.names = tuple(renamed.get(name, name) for name in task.names)
 
     @property
-    def channels(self) -> list[Channel]:
+    def channels(self) -> list[RecordedChannel]:
         """Of a text file, the samples are counted by reading it all."""
         with refusing_damage(self.path):
             return [channel for task in self._tasks for channel in task.channels()]

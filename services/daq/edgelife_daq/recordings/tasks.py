@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from edgelife.errors import UserError
 from edgelife.messages.signals import BLOCK_BYTES, MAX_RATE_HZ, MIN_RATE_HZ
 from edgelife_daq.recordings.clock import (
-    Clock,
-    Column,
+    Candidate,
+    TimeColumn,
     counts_ticks,
     elapsed_s,
     find_clocks,
@@ -26,7 +26,7 @@ _MOST_UNRECORDED = 10**9
 
 
 @dataclass(frozen=True, slots=True)
-class Channel:
+class RecordedChannel:
     name: str
     unit: str | None
     rate_hz: float | None
@@ -52,7 +52,7 @@ class Chunk:
         return self.first / self.rate_hz
 
 
-class Task:
+class RecordedTask:
     """Of the group's `kept` columns, one may be the clock, and the rest are signals or left out."""
 
     def __init__(
@@ -66,13 +66,13 @@ class Task:
         self._path, self._group = path, group
         first = next(group.read(kept, max(1, PIECE_VALUES // len(kept))), ())
         columns = [
-            Column(at, group.names[at], group.units[at], values)
+            Candidate(at, group.names[at], group.units[at], values)
             for at, values in zip(kept, first, strict=False)
         ]
         clocks = find_clocks(columns, time_units)
         if not clocks and len(columns) > 1 and not group.rate_hz:
             clocks = list(filter(None, [unnamed_clock(columns[0], given_hz)]))
-        self._clock: Clock | None = clocks[0] if clocks else None
+        self._clock: TimeColumn | None = clocks[0] if clocks else None
         others = {c.at for c in columns if counts_ticks(c.values)} | {c.column for c in clocks}
         self._columns = [column.at for column in columns if column.at not in others]
         chosen = {clock.column for clock in clocks[:1]}
@@ -115,10 +115,12 @@ class Task:
             return self._group.samples
         return sum(len(piece[0]) for piece in self._group.read(self._columns, PIECE_VALUES))
 
-    def channels(self) -> list[Channel]:
+    def channels(self) -> list[RecordedChannel]:
         group, samples = self._group, self.count()
         return [
-            Channel(name, group.units[at] or None, self.rate_hz, samples, round(self.late_s, 6))
+            RecordedChannel(
+                name, group.units[at] or None, self.rate_hz, samples, round(self.late_s, 6)
+            )
             for name, at in zip(self.names, self._columns, strict=True)
         ]
 

@@ -14,7 +14,7 @@ from nptdms import TdmsFile
 from nptdms.log import log_manager
 
 from edgelife_daq.recordings.clock import names_a_time
-from edgelife_daq.recordings.contents import Contents, Signal, grouped
+from edgelife_daq.recordings.contents import Contents, Series, grouped
 from edgelife_daq.recordings.tdms_segments import Segments
 
 log_manager.set_level(logging.ERROR)  # a cut-off file is reported once, in our words
@@ -60,7 +60,7 @@ def read(path: Path) -> Contents:
     return Contents(grouped(signals), cut_off, left_out, bare_names)
 
 
-def _signal(name: str, group: Any, channel: Any, segments: Segments) -> Signal:
+def _signal(name: str, group: Any, channel: Any, segments: Segments) -> Series:
     properties = {key.casefold(): value for key, value in channel.properties.items()}
     step_s = properties.get("wf_increment")
     unit = str(properties.get("unit_string") or properties.get("ni_unitdescription", ""))
@@ -69,7 +69,7 @@ def _signal(name: str, group: Any, channel: Any, segments: Segments) -> Signal:
     if isinstance(stamp := properties.get("wf_start_time"), np.datetime64):
         since_1970_s = float((stamp - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
         start_s = max(since_1970_s, 0) + (start_s or 0)
-    return Signal(
+    return Series(
         name=name,
         unit=unit,
         rate_hz=float(f"{1 / step_s:.12g}") if step_s else None,

@@ -13,7 +13,7 @@ from edgelife.plant import Machine
 from edgelife_daq.simulator.control import SimulatedControl
 from edgelife_daq.simulator.mechanics import Mechanics
 from edgelife_daq.simulator.plan import moves
-from edgelife_daq.simulator.sensors import Samples, Task, tasks_for
+from edgelife_daq.simulator.sensors import Samples, Sensors, tasks_for
 from edgelife_daq.simulator.settings import random_stream, settings_of
 
 _MOVES_AT_ONCE = 256
@@ -78,7 +78,7 @@ def _blocks(samplers: Sequence["_Sampler"], mechanics: Mechanics, starts: range)
 class _Sampler:
     """Deals a task's samples out in blocks. It makes many blocks' worth at once, for speed."""
 
-    def __init__(self, machine_id: str, task: Task, start_ns: int) -> None:
+    def __init__(self, machine_id: str, task: Sensors, start_ns: int) -> None:
         self._machine_id, self._task, self._start_ns = machine_id, task, start_ns
         self._first = 0
         self._ready: Samples = np.empty((len(task.channels), 0), np.float32)

@@ -20,7 +20,7 @@ _FULL_SURGE_RPM_S = 2500.0
 _TRAVEL = {"feed": 1.0, "cut": 1.0, "rapid": -1.6}
 
 
-class Curve:
+class Polyline:
     """Straight between its corners, which are added in time order."""
 
     def __init__(self) -> None:
@@ -40,18 +40,18 @@ class Mechanics:
     """Times are seconds from `origin_ns`. The spindle has made `turns` before the first move."""
 
     def __init__(self, work: Sequence[Move], origin_ns: int, turns: float) -> None:
-        self.depth = Curve()
+        self.depth = Polyline()
         """The load of an unworn, whole edge, where an ordinary roughing cut has 1."""
-        self.harm = Curve()
-        self.rise = Curve()
+        self.harm = Polyline()
+        self.rise = Polyline()
         """What wear adds to the spindle's load, as a share."""
-        self.roughness = Curve()
+        self.roughness = Polyline()
         """What multiplies ripple and noise, beyond the load."""
-        self.rpm = Curve()
-        self.turns = Curve()
-        self.surge = Curve()
+        self.rpm = Polyline()
+        self.turns = Polyline()
+        self.surge = Polyline()
         """The torque that changes the spindle's speed, from -1 to 1."""
-        self.travel = Curve()
+        self.travel = Polyline()
         """The drag on a feed axis, with the sign of its direction."""
         self.end_ns, self.end_turns = work[-1].end_ns, turns
         self._origin_ns = origin_ns

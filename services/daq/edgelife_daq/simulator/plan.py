@@ -62,7 +62,7 @@ class _Planner:
     def work(self) -> Iterator[Move]:
         for program in self._programs:
             for tool in program.tools:
-                if tool not in self._turret.stations:
+                if tool not in self._turret.holders:
                     self._turret.mount_first(tool, self._now_ns)
                     yield self._move("change", 0, tool=tool)
         for number, (program, first) in enumerate(self._schedule()):
@@ -122,7 +122,7 @@ class _Planner:
             yield self._move("feed", self._jittered(operation.approach_s) / self._part.feed)
 
     def _cut(self, operation: Operation, mishaps: Sequence[Mishap], opens: bool) -> Move:
-        part, station = self._part, self._turret.stations[operation.tool]
+        part, holder = self._part, self._turret.holders[operation.tool]
         length_s = operation.length_s
         effort = operation.load * part.hardness * math.pow(part.feed, _KIENZLE_EXPONENT)
         if self._in_shop:
@@ -130,26 +130,26 @@ class _Planner:
             effort *= self._timing.lognormal(sigma=_CUT_SCATTER * self._scatter)
         cut = replace(
             self._move("cut", length_s, operation.rpm[1]),
-            effort=effort * station.edge.bluntness,
-            harm=0.0 if part.missing else station.harm,
-            wears=math.pow(part.feed, _FEED_WEAR_EXPONENT) / station.edge.life_s,
+            effort=effort * holder.edge.bluntness,
+            harm=0.0 if part.missing else holder.harm,
+            wears=math.pow(part.feed, _FEED_WEAR_EXPONENT) / holder.edge.life_s,
         )
         if part.missing and opens:
             missing = Incident("missing_part", cut.start_ns, part.number, cut.tool, cut.edge.id, 0)
             cut = replace(cut, incident=missing)
         for mishap in mishaps:
             is_here = mishap.operation is operation and mishap.kind != "undeclared_change"
-            if is_here and cut.harm == station.harm == 1:
+            if is_here and cut.harm == holder.harm == 1:
                 time_ns = cut.start_ns + round(mishap.at * length_s * SECOND_NS)
                 about = part.number, cut.tool, cut.edge.id, mishap.harm
                 cut = replace(cut, incident=Incident(mishap.kind, time_ns, *about))
-                station.harm, station.noticed_in_part = mishap.harm, part.number + mishap.unnoticed
-        station.used = cut.used_at(cut.end_ns)
+                holder.harm, holder.noticed_in_part = mishap.harm, part.number + mishap.unnoticed
+        holder.used = cut.used_at(cut.end_ns)
         return cut
 
     def _change_if_due(self, tools: Sequence[str]) -> Iterator[Move]:
         for tool in tools:
-            if reason := self._turret.stations[tool].due(self._part.number):
+            if reason := self._turret.holders[tool].due(self._part.number):
                 yield from self._change(tool, reason)
 
     def _change(
@@ -181,8 +181,8 @@ class _Planner:
     def _move(
         self, kind: MoveKind, length_s: float, to_rpm: float | None = None, tool: str | None = None
     ) -> Move:
-        station = self._turret.stations[tool or self._operation.tool]
+        holder = self._turret.holders[tool or self._operation.tool]
         start_ns, rpm = self._now_ns, (self._rpm, self._rpm if to_rpm is None else to_rpm)
         self._now_ns, self._rpm = start_ns + round(length_s * SECOND_NS), rpm[1]
-        about = self._part, self._operation, station.edge, station.used
+        about = self._part, self._operation, holder.edge, holder.used
         return Move(start_ns, self._now_ns, kind, *about, rpm)

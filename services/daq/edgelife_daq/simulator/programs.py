@@ -21,7 +21,7 @@ _MADE_UP_TOOLS = ("T1", "T2", "T3", "T4")
 
 
 @dataclass(frozen=True, slots=True)
-class Process:
+class Machining:
     speed_rpm: float
     feed_mm_min: float
     teeth: int
@@ -29,7 +29,7 @@ class Process:
     """How strongly the cut beats at the tooth-passing rate. On a lathe that is only runout."""
 
 
-PROCESSES = {"turning": Process(1140, 230, 1, 0.1), "milling": Process(3180, 640, 4, 1.0)}
+PROCESSES = {"turning": Machining(1140, 230, 1, 0.1), "milling": Machining(3180, 640, 4, 1.0)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +92,7 @@ def programs_of(machine: Machine) -> list[Program]:
     return programs
 
 
-def _steady_program(tools: list[str], cut_s: float, air_s: float, process: Process) -> Program:
+def _steady_program(tools: list[str], cut_s: float, air_s: float, process: Machining) -> Program:
     entry = min(_STEADY_ENTRY_S / cut_s, 0.5)
     top = entry * cut_s / _STEADY_ENTRY_S
     profile = (0, 0), (entry, top), (1 - entry, top), (1, 0)
@@ -105,7 +105,7 @@ def _steady_program(tools: list[str], cut_s: float, air_s: float, process: Proce
 
 
 def _made_up_cuts(
-    job: SimulatedJob, tools: Sequence[str], process: Process, rng: np.random.Generator
+    job: SimulatedJob, tools: Sequence[str], process: Machining, rng: np.random.Generator
 ) -> Iterator[SimulatedCut]:
     """Each tool does one or two kinds of work. Sometimes the first comes back at the end."""
     comes_back = len(tools) > 2 and rng.random() < 0.25
@@ -152,7 +152,7 @@ _WORK = (
 
 
 def _operations(
-    cuts: Sequence[SimulatedCut], machine: Machine, process: Process, rng: np.random.Generator
+    cuts: Sequence[SimulatedCut], machine: Machine, process: Machining, rng: np.random.Generator
 ) -> Iterator[Operation]:
     numbers: Counter[str] = Counter()
     for place, cut in enumerate(cuts, 1):

@@ -94,7 +94,7 @@ _LOAD_METER = _Response(6, 0.4, 28, 0.6, 0, 1.0, surge=130, drift=0.2)
 
 def tasks_for(
     channels: Mapping[str, Channel], source: SimulatorSource, rng: np.random.Generator
-) -> list["Task"]:
+) -> list["Sensors"]:
     """A task for each rate, in the order of the channels, and one for the control's load."""
     has_meter = "load" in source.reports
     responses = _SHOP if source.jobs else _LABORATORY
@@ -110,11 +110,11 @@ def tasks_for(
             response = response._replace(**flipped)
         by_rate[channel.rate_hz or DEFAULT_RATE_HZ][name] = response
         seen[channel.kind] += 1
-    tasks = [Task(rate_hz, each, source, rng) for rate_hz, each in by_rate.items()]
+    tasks = [Sensors(rate_hz, each, source, rng) for rate_hz, each in by_rate.items()]
     return [*tasks, LoadMeter(source, rng)] if has_meter else tasks
 
 
-class Task:
+class Sensors:
     """The channels that share a rate."""
 
     def __init__(
@@ -180,7 +180,7 @@ class Task:
         )
 
 
-class LoadMeter(Task):
+class LoadMeter(Sensors):
     """A control's spindle load: a whole percentage with no sign, held until it is next read."""
 
     def __init__(self, source: SimulatorSource, rng: np.random.Generator) -> None:

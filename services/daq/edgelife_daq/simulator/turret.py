@@ -19,7 +19,7 @@ _BLUNTNESS_SCATTER = 0.025
 
 
 @dataclass(slots=True)
-class Station:
+class Holder:
     edge: TrueEdge
     used: float = 0.0
     harm: float = 1.0
@@ -48,14 +48,14 @@ class Turret:
             tool: program.cut_s(tool) for program in reversed(programs) for tool in program.tools
         }
         self._usual_rise = {tool: self._rng.uniform(0.38, 0.56) for tool in self._part_cut_s}
-        self.stations: dict[str, Station] = {}
+        self.holders: dict[str, Holder] = {}
 
     def mount_first(self, tool: str, time_ns: int) -> None:
         fresh = self._source.first_edges == "fresh"
         self.mount(tool, time_ns, "job_change", declared=fresh)
         if not fresh:
-            station = self.stations[tool]
-            station.used = self._rng.uniform(0.05, 0.8) * station.edge.changed_at
+            holder = self.holders[tool]
+            holder.used = self._rng.uniform(0.05, 0.8) * holder.edge.changed_at
 
     def mount(
         self, tool: str, time_ns: int, reason: ChangeReason, declared: bool | None = None
@@ -82,7 +82,7 @@ class Turret:
             declared=rng.random() < source.declared if declared is None else declared,
             reason=reason,
         )
-        self.stations[tool] = Station(edge)
+        self.holders[tool] = Holder(edge)
 
     def _typical_life_s(self, tool: str) -> float:
         """A life in parts is counted in the first job that uses the tool."""
