@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Struct, structs
 from numpy.typing import NDArray
 
+from edgelife.columns import channel_of, is_rise
 from edgelife.messages import ChangeReason, PassShape
 from edgelife.packing import Container, npy_bytes
 from edgelife.tooling.end_of_life import End, end_of_life
@@ -88,6 +89,17 @@ class Description(Struct, frozen=True, kw_only=True):
     credit: str = ""
     limit_um: float | None = None
     """The wear that ends a life, if whoever made the data set knew it."""
+
+    def clips(self, column: str) -> bool:
+        return channel_of(column, {*self.rates_hz, *self.clipped}) in self.clipped
+
+    def steady_rows(self, life: Life) -> NDArray[np.bool_]:
+        """A row that was not cut steadily has no features but rises, and perhaps not those."""
+        plain = [not is_rise(name) and name not in self.conditions for name in self.columns]
+        if not any(plain):
+            return np.ones(len(life.age_s), np.bool_)
+        return np.asarray((np.isfinite(life.values) & plain).any(axis=1))
+
     ages_in_parts: bool = False
     """No cutting time was known, so each part stands as a second."""
 

@@ -2,20 +2,24 @@
 
 A graph takes any of these float32 inputs, by name:
 
-    recent    (batch, steps, columns)     the edge's last steady rows, padded with its first
-    baseline  (batch, columns)            the mean of its first `BASELINE_ROWS`, or of those so far
+    recent    (batch, steps, columns)     the edge's last rows, padded with its first
+    baseline  (batch, columns)            the mean of its first steady rows, up to `BASELINE_ROWS`
     age_s     (batch,)
     waveform  (batch, channels, samples)  one pass
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from math import sqrt
 from typing import Self
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import ArrayLike, NDArray
 
+from edgelife.columns import is_rise
 from edgelife.messages import PassShape
+from edgelife.wear_trend import WearTrend, mean_of_known
 
 BASELINE_ROWS = 5
 MAX_REMEMBERED = 4096
@@ -36,7 +40,7 @@ class Scaling(Struct, frozen=True):
     """The least and greatest scaled value, beyond which the model has not been."""
 
     @classmethod
-    def fit(cls, rows: Floats) -> Self:
+    def fit(cls, rows: NDArray[np.floating]) -> Self:
         """`rows` is (n, columns), and every column has a value somewhere."""
         wide = rows.astype(np.float64)
         mean, sd = np.nanmean(wide, 0), np.nanstd(wide, 0)
@@ -63,18 +67,36 @@ class RowInputs(Struct, frozen=True, tag="rows"):
     columns: tuple[str, ...]
     steps: int
     scaling: Scaling
+    trend: WearTrend | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.steps * len(self.columns) <= MAX_REMEMBERED:
             raise ValueError(f"steps times columns must be 1 to {MAX_REMEMBERED}")
 
+    def scaled(self, recent: Floats, baseline: Floats) -> tuple[Floats, Floats]:
+        """Empty cells stay empty. The baseline of a rise is zero, which is a fresh edge's."""
+        baseline = np.where(_rises(self.columns), np.float32(0), baseline)
+        return self.scaling.apply(recent), self.scaling.apply(baseline)
+
     def feed(self, recent: Floats, baseline: Floats, age_s: ArrayLike) -> Feed:
-        """Scales raw values. An empty cell reads as the edge's baseline, or else as average."""
-        baseline = self.scaling.apply(baseline)
-        baseline = np.where(np.isfinite(baseline), baseline, np.float32(0))
-        recent = self.scaling.apply(recent)
-        recent = np.where(np.isfinite(recent), recent, baseline[:, None])
+        """Scales raw values, and fills empty cells from the others by the trend.
+
+        With no trend, an empty cell reads as the edge's baseline, or else as average.
+        """
+        recent, baseline = self.scaled(recent, baseline)
+        if self.trend:
+            recent, baseline = self.trend.mended(recent, baseline)
+        else:
+            baseline = np.where(np.isfinite(baseline), baseline, np.float32(0))
+            recent = np.where(np.isfinite(recent), recent, baseline[:, None])
         return {"recent": recent, "baseline": baseline, "age_s": np.asarray(age_s, np.float32)}
+
+    def is_strange(self, baseline: Floats, rows: int) -> bool:
+        """Whether the raw mean of so many first rows is unlike that of any edge trained on."""
+        leeway = sqrt(BASELINE_ROWS / min(rows, BASELINE_ROWS))
+        return bool(
+            self.trend and self.trend.is_strange(self.scaled(baseline, baseline)[1], leeway)
+        )
 
     def typical(self, batch: int) -> Feed:
         """A feed of average rows."""
@@ -87,10 +109,8 @@ class RowInputs(Struct, frozen=True, tag="rows"):
         With `at`, only at the rows that it numbers.
         """
         now = np.arange(len(rows)) if at is None else at
-        recent = rows[np.maximum(now[:, None] + np.arange(1 - self.steps, 1), 0)]
-        firsts = [first_cuts_mean(rows[: n + 1]) for n in range(BASELINE_ROWS)]
-        baseline = np.stack(firsts)[np.minimum(now, BASELINE_ROWS - 1)]
-        return self.feed(recent, baseline, np.asarray(age_s)[now])
+        baseline = baselines_at(rows, np.ones(len(rows), np.bool_), now)
+        return self.feed(recent_at(rows, now, self.steps), baseline, np.asarray(age_s)[now])
 
 
 class PassInputs(Struct, frozen=True, tag="passes"):
@@ -128,7 +148,23 @@ def context_values(columns: Sequence[str], context: Mapping[str, str]) -> dict[s
 
 def first_cuts_mean(rows: Floats | Sequence[Floats]) -> Floats:
     """By column, leaving out empty cells; NaN where all are empty."""
-    known = np.isfinite(rows)
-    with np.errstate(invalid="ignore"):
-        mean: Floats = np.where(known, rows, 0).sum(0) / known.sum(0, dtype=np.float32)
-    return mean
+    return mean_of_known(np.asarray(rows), axis=0)
+
+
+def recent_at(rows: Floats, at: NDArray[np.intp], steps: int) -> Floats:
+    """What serving remembers of a life's rows at each of those that `at` numbers."""
+    recent: Floats = rows[np.maximum(at[:, None] + np.arange(1 - steps, 1), 0)]
+    return recent
+
+
+def baselines_at(rows: Floats, steady: NDArray[np.bool_], at: NDArray[np.intp]) -> Floats:
+    """The baseline that serving has at each of the rows that `at` numbers."""
+    firsts = np.flatnonzero(steady)[:BASELINE_ROWS]
+    means = [first_cuts_mean(rows[firsts[:count]]) for count in range(len(firsts) + 1)]
+    baselines: Floats = np.stack(means)[np.searchsorted(firsts, at, "right")]
+    return baselines
+
+
+@lru_cache(maxsize=256)
+def _rises(columns: tuple[str, ...]) -> NDArray[np.bool_]:
+    return np.array([is_rise(column) for column in columns])

@@ -1,20 +1,33 @@
 """What past lives say about an edge before any sensor has: it travels from bundle to rul stage."""
 
 from bisect import bisect_right
-from math import erfc, exp, log, sqrt
+from math import erfc, exp, hypot, log, sqrt
 from statistics import NormalDist
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 Z90 = 1.6449
 """Half the width of a 90% interval, in standard deviations."""
 WEAR_SCATTER_FLOOR = 0.25
 """Wear scatters in proportion to itself plus this share of the limit."""
 CUSTOMARY_LIMIT_UM = 300.0
+_BETWEEN_JOBS_SD = 0.6
+"""Of the logarithm of life: nine jobs in ten are within a factor of 2.7 of the usual life."""
 
 # Flank wear as a share of the limit: a quick break-in, a long steady rise, a faster end.
 _TEXTBOOK_CURVE = (0.0, 0.28, 0.38, 0.46, 0.54, 0.62, 0.71, 0.83, 1.0)
 _normal_quantile = NormalDist().inv_cdf
+
+
+class ChangeRule(Struct, frozen=True):
+    """When an edge is to be changed, as it cost least on the lives that a model learned from."""
+
+    count_s: float
+    """The best fixed interval. It also stands in wherever the forecasts cannot be followed."""
+    lead: float | None = None
+    """Change once the likely life left is this share of the whole life. None: go by the count."""
+    provisional: bool = False
+    """The count is from other work, so the plant's own comes first if it has one."""
 
 
 class Prior(Struct, frozen=True):
@@ -39,6 +52,8 @@ class Prior(Struct, frozen=True):
     """Of wear about `wear_curve_um`, as a share of the wear still to come."""
     limit_assumed: bool = False
     """The lives ended when someone said so. `limit_um` is then only the customary one."""
+    rule: ChangeRule | None = None
+    """None where none was chosen; the cautious bound of the life left then decides."""
 
     def remaining_s(self, age_s: float) -> tuple[float, float, float]:
         """The median, 5% and 95% points of the life left to an edge that has lasted this long."""
@@ -50,6 +65,15 @@ class Prior(Struct, frozen=True):
         low_s = median_s * _outlived(age_s / median_s, wide, 0.95) - age_s
         high_s = median_s * _outlived(age_s / median_s, wide, 0.05) - age_s
         return likely_s, min(low_s, likely_s), max(high_s, likely_s)
+
+    def for_unfamiliar(self) -> "Prior":
+        """What the same lives say of an edge on another machine, or in another job."""
+        return structs.replace(
+            self,
+            log_life_sd=hypot(self.log_life_sd, _BETWEEN_JOBS_SD),
+            wear_scatter=hypot(self.wear_scatter, _BETWEEN_JOBS_SD),
+            rule=self.rule and ChangeRule(self.rule.count_s, provisional=True),
+        )
 
     def wear_at_age_um(self, age_s: float) -> float:
         if not self.wear_by_age_um:

@@ -3,6 +3,7 @@
 import csv
 import sys
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -14,12 +15,23 @@ from edgelife.spreadsheets import inert
 from edgelife_cli.options import AsJson, parsed
 
 if TYPE_CHECKING:
+    from edgelife.dataset import Dataset
     from edgelife_training.settings import Settings
 
 app = typer.Typer()
 
 DatasetPath = Annotated[Path, typer.Argument(metavar="DATASET")]
-Limit = Annotated[str, typer.Option(help="The flank wear that ends a life, such as 250um.")]
+Limit = Annotated[
+    str | None,
+    typer.Option(help="The flank wear that ends a life, such as 250um, if wear was measured."),
+]
+OverrunCost = Annotated[
+    float | None,
+    typer.Option(min=0, max=1e6, metavar="EDGES", help="What an overrun costs; 5 by default."),
+]
+Count = Annotated[
+    str | None, typer.Option(help="Today's fixed count, such as 20min, which a rule must beat.")
+]
 Inspections = Annotated[
     bool, typer.Option("--inspections", help="Let measured wear correct later estimates.")
 ]
@@ -56,9 +68,11 @@ Int8 = Annotated[
 @app.command()
 def train(
     dataset_path: DatasetPath,
-    limit: Limit,
     out: Annotated[Path, typer.Option(metavar="BUNDLE", help="The model bundle to write.")],
     model: Annotated[str, typer.Option(metavar="NAME", help=_MODEL_HELP)] = "auto",
+    limit: Limit = None,
+    overrun_cost: OverrunCost = None,
+    count: Count = None,
     features: Features = None,
     target: TargetName = None,
     loss: LossName = None,
@@ -73,12 +87,12 @@ def train(
     from edgelife.inputs import RowInputs
     from edgelife_training.models import train_model
 
-    limit_um = _positive("--limit", units.wear_um, limit)
-    settings = _settings([model], features, target, loss, seed, paper, grid)
+    settings = _settings([model], features, target, loss, seed, paper, grid, overrun_cost, count)
     if int8 and model != "cablstm":
         raise UserError("--int8 is only for --model cablstm")
     BUNDLE.check_target(out)
     dataset = load_dataset(dataset_path)
+    limit_um = _limit_um(limit, dataset)
     bundle = train_model(model, dataset, limit_um, settings)
     save_bundle(bundle, out)  # first, so that a refusal of int8 does not cost the training
     if int8:
@@ -90,6 +104,12 @@ def train(
         names = inputs.columns if isinstance(inputs, RowInputs) else inputs.channels
         print(f"inputs: {', '.join(names)}")
     print(f"median life: {units.spoken_duration(prior.median_life_s)}")
+    if rule := prior.rule:
+        by_count = f"after {units.spoken_duration(rule.count_s)} of cutting"
+        left = (
+            rule.lead and f"with {rule.lead:.0%} of the life left, or with no forecast {by_count}"
+        )
+        print(f"change now: {left or by_count}")
     if not prior.calibrated:
         print("too few lives to check the intervals, which are wide and will be marked")
     print(f"wrote {model}, trained on {len(dataset.lives)} lives, to {out}")
@@ -120,7 +140,9 @@ def predict(
 @app.command()
 def evaluate(
     dataset_path: DatasetPath,
-    limit: Limit,
+    limit: Limit = None,
+    overrun_cost: OverrunCost = None,
+    count: Count = None,
     models: Annotated[
         list[str] | None, typer.Option("--model", metavar="NAME", help=f"{_MODEL_HELP} Repeatable.")
     ] = None,
@@ -148,22 +170,37 @@ def evaluate(
 
     from edgelife.dataset import load_dataset
     from edgelife_training import evaluation
-    from edgelife_training.report import page, summary
+    from edgelife_training.report import summary
+    from edgelife_training.report.conclusion import conclude
 
-    limit_um = _positive("--limit", units.wear_um, limit)
     late_s = _positive("--late", units.duration_s, late) if late else None
     models = models or ["auto"]
-    settings = _settings(models, features, target, loss, seed, paper, grid)
+    settings = _settings(models, features, target, loss, seed, paper, grid, overrun_cost, count)
     dataset = load_dataset(dataset_path)
-    report = report or dataset_path.with_name(f"{dataset_path.stem}-evaluation.html")
-    page.check_target(report)
+    limit_um = _limit_um(limit, dataset)
+    if report or find_spec("matplotlib"):  # a plain install still gives the scores
+        from edgelife_training.report import page
+
+        report = report or dataset_path.with_name(f"{dataset_path.stem}-evaluation.html")
+        page.check_target(report)
 
     splits = evaluation.splits(dataset, limit_um, folds)
     result = evaluation.evaluate(
-        dataset, limit_um, models, settings, splits, inspections=inspections, late_s=late_s
+        dataset,
+        limit_um,
+        models,
+        settings,
+        splits,
+        inspections=inspections,
+        late_s=late_s,
+        control=True,
     )
+    conclusion = conclude(result, dataset)
+    if report:
+        page.write_report(report, dataset_path.name, dataset, result)
+        typer.echo(f"wrote {report}", err=True)
     if as_json:
-        typer.echo(summary.as_json(result, late_s))
+        typer.echo(summary.as_json(result, conclusion, late_s))
     else:
         heading, *rows = summary.evaluation_rows(result)
         columns = (table.Column(name, justify="right" if name else "left") for name in heading)
@@ -171,8 +208,15 @@ def evaluate(
         for row in rows:
             scores.add_row(*row)
         print(scores)
-    page.write_report(report, dataset_path.name, dataset, result)
-    typer.echo(f"wrote {report}", err=True)
+    typer.echo(conclusion.sentence, err=as_json)
+
+
+def _limit_um(limit: str | None, dataset: "Dataset") -> float | None:
+    if limit is not None:
+        return _positive("--limit", units.wear_um, limit)
+    if dataset.about.limit_um is None and any(life.measured.any() for life in dataset.lives):
+        raise UserError("these lives have readings of wear; give its limit, such as --limit 250um")
+    return dataset.about.limit_um
 
 
 def _positive(option: str, read: Callable[[str], float], text: str) -> float:
@@ -189,7 +233,10 @@ def _settings(
     seed: int,
     paper: bool,
     grid: list[str] | None,
+    overrun_cost: float | None,
+    count: str | None,
 ) -> "Settings":
+    from edgelife.tooling.fixed_interval import OVERRUN_COST
     from edgelife_training.models import check_choice
     from edgelife_training.settings import Settings, read_grid
 
@@ -200,6 +247,8 @@ def _settings(
         seed=seed,
         paper=paper,
         grid=read_grid(grid or ()),
+        overrun_cost=OVERRUN_COST if overrun_cost is None else overrun_cost,
+        count_s=_positive("--count", units.duration_s, count) if count else None,
     )
     check_choice(models, settings)
     return settings

@@ -1,6 +1,7 @@
 """Plays a data set as the records that the features service would have made of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from heapq import merge
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from edgelife.errors import UserError
 from edgelife.messages import SECOND_NS, ChangeReason, Inspection, NewEdge, Pass, Record, Window
 
 _BY = "replay"
+_TICK = -1
 
 
 def dataset_records(
@@ -20,11 +22,13 @@ def dataset_records(
     tool: str = "",
     load: str | None = None,
     inspect_every_s: float | None = None,
+    ticks_s: Sequence[float] = (),
 ) -> Iterator[Record]:
     """The lives one after another, each on a new edge and with its own ages, not yet numbered.
 
     Wear is read only if `inspect_every_s` is given, and then only where it was measured, about
-    that much cutting apart. `load` names the channel that stands for the load.
+    that much cutting apart. `load` names the channel that stands for the load. At each of the
+    ages in `ticks_s`, which rise, a window with no values tells of the cutting between two rows.
     """
     now_ns = start_ns
     reason: ChangeReason = "job_change"
@@ -32,7 +36,7 @@ def dataset_records(
     for life in dataset.lives:
         yield NewEdge(machine, 0, now_ns, f"{life.name[:100]}@{now_ns}", _BY, tool, reason)
         for record in _play(
-            life, dataset.about, machine, tool, now_ns, load_column, inspect_every_s
+            life, dataset.about, machine, tool, now_ns, load_column, inspect_every_s, ticks_s
         ):
             yield record
             now_ns = record.time_ns
@@ -50,14 +54,24 @@ def _play(
     now_ns: int,
     load_column: int | None,
     inspect_every_s: float | None,
+    ticks_s: Sequence[float],
 ) -> Iterator[Record]:
     columns = pack_columns([(about.columns, ())])
     conditions = {name: about.columns.index(name) for name in about.conditions}
     passes = dict(zip(life.pass_rows.tolist(), life.waveforms, strict=True))
     values = np.where(np.abs(life.values) < 1e30, life.values, np.nan).astype("<f4")
-    inspected_s = measured_s = 0.0
-    for row, cut_s in enumerate(np.diff(life.age_s, prepend=0.0).tolist()):
+    steady = about.steady_rows(life).tolist()
+    ticks = [
+        (age_s, _TICK) for age_s in np.setdiff1d(ticks_s, life.age_s) if age_s < life.age_s[-1]
+    ]
+    moments = merge(ticks, zip(life.age_s.tolist(), range(len(steady)), strict=True))
+    inspected_s = measured_s = played_s = 0.0
+    for age_s, row in moments:
+        cut_s, played_s = float(age_s - played_s), age_s
         start_ns, now_ns = now_ns, now_ns + max(1, round(cut_s * SECOND_NS))
+        if row == _TICK:
+            yield Window(machine, 0, now_ns, start_ns, tool, cut_s, False, pack_columns([]), b"")
+            continue
         known = {name: float(values[row, column]) for name, column in conditions.items()}
         load = np.nan if load_column is None else float(values[row, load_column])
         yield Window(
@@ -67,7 +81,7 @@ def _play(
             start_ns,
             tool,
             cut_s,
-            steady=True,
+            steady=steady[row],
             columns=columns,
             data=values[row].tobytes(),
             load=None if np.isnan(load) else load,

@@ -3,20 +3,21 @@
 Conditions set an edge's pace, as in Taylor's equation: life is a product of their powers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 from msgspec import structs
-from numpy.typing import NDArray
 
 from edgelife.bundle import Bundle
 from edgelife.dataset import Dataset, Life
 from edgelife.errors import UserError
-from edgelife.inputs import BASELINE_ROWS, RowInputs, Scaling, first_cuts_mean
-from edgelife.prior import WEAR_SCATTER_FLOOR, Prior
+from edgelife.inputs import RowInputs, Scaling
+from edgelife.prior import WEAR_SCATTER_FLOOR, ChangeRule, Prior
+from edgelife_training.change_rule import Forecasts, choose_count_s, choose_rule
+from edgelife_training.conditions import Conditions, conditions_alone, settings_of
 from edgelife_training.sealing import describe
+from edgelife_training.settings import Settings
 from edgelife_training.survival import ENOUGH_FAILURES, Array, Survival, fit_survival
 from edgelife_training.tracing import Cuts, traced_bundle
 from edgelife_training.wear_curves import (
@@ -26,49 +27,12 @@ from edgelife_training.wear_curves import (
     with_wear_by_share,
 )
 
-MAX_CONDITIONS = 16
+_MOST_HELD_OUT_SINGLY = 20
+_GROUPED_FOLDS = 10
+_COUNTDOWN_STEPS = 50
+_UNSEEN_END_SD = 0.5
 _AGES = np.r_[np.linspace(0, 2, 41), np.geomspace(2.2, 100, 12), 1e6]
 """In median lives: where the survival fit is tabulated for a graph."""
-
-
-@dataclass(frozen=True, eq=False)
-class Scale:
-    """Reads positive columns by their logarithm and others as they are, within bounds."""
-
-    low: Array
-    high: Array
-
-    @classmethod
-    def fit(cls, least: Array, most: Array, margin: float) -> Self:
-        """The bounds lie `margin` of the range beyond it, but never across zero."""
-        room = margin * (most - least)
-        return cls(np.maximum(least - room, np.where(least > 0, least / 2, -np.inf)), most + room)
-
-    def bounded(self, values: Array) -> Array:
-        within: Array = np.minimum(np.maximum(values, self.low), self.high)
-        return within
-
-    def relative(self, values: Array) -> Array:
-        """Of values within bounds. Differences of the result are ratios, where ratios exist."""
-        positive = (self.low > 0).astype(np.float64)
-        logarithm = np.log(values * positive + (1 - positive))
-        mixed: Array = logarithm + values * (1 - positive)
-        return mixed
-
-
-@dataclass(frozen=True, eq=False)
-class Conditions:
-    """The settings that differ between lives, as of each edge's first cuts."""
-
-    columns: NDArray[np.intp]
-    scale: Scale
-    mean: Array
-    sd: Array
-
-    def __call__(self, baseline: Array) -> Array:
-        """Standardised."""
-        relative = self.scale.relative(self.scale.bounded(baseline[:, self.columns]))
-        return (relative - self.mean) / self.sd
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +42,11 @@ class Clock:
     conditions: Conditions
     slopes: Array
     """Empty if conditions do not help."""
+    stretches: Array
+    """Of the lives that it was fitted to: how many times the median their conditions give."""
     wear_curve: Curve
     """Against age under average conditions."""
-    ends_s: Array
+    ends_s: dict[Life, float]
     """Of the lives that it was fitted to: when each ended, or most likely would have."""
 
     def life_s(self, cuts: Cuts) -> Array:
@@ -105,21 +71,51 @@ class Clock:
             outputs["wear_sd_um"] = (wear_um + floor_um) * self.prior.wear_scatter
         return outputs
 
+    def countdown(self, life: Life) -> Forecasts:
+        """What it says through a life from `conditions_alone`."""
+        age_s = np.linspace(0, life.age_s[-1], _COUNTDOWN_STEPS)
+        settings = np.tile(life.values[0], (len(age_s), 1))
+        return Forecasts(age_s, self.rul_s(Cuts(settings[:, None], settings, age_s[:, None]))[:, 0])
+
     def _stretch(self, cuts: Cuts) -> Array:
         if not self.slopes.size:
             return cuts.age_s * 0 + 1
-        return np.exp(self.conditions(cuts.baseline) @ self.slopes[:, None])
+        stretch = np.exp(self.conditions(cuts.baseline) @ self.slopes[:, None])
+        # A new mix of settings is never expected to do better or worse than any that was seen.
+        seen: Array = np.minimum(np.maximum(stretch, self.stretches.min()), self.stretches.max())
+        return seen
 
 
-def train(dataset: Dataset, limit_um: float, settings: object = None) -> Bundle:
-    """The clock has no settings. It has a graph only if conditions help."""
-    prior = fit_prior(dataset, limit_um)
-    narrowed = with_columns(dataset, _condition_columns(dataset))
-    clock = fit_clock(narrowed, limit_um)
+def train(dataset: Dataset, limit_um: float, settings: Settings | None = None) -> Bundle:
+    """It has a graph only if conditions help, and otherwise goes by the best count."""
+    settings, prior = settings or Settings(), fit_prior(dataset, limit_um)
+    conditions = conditions_alone(dataset)
+    clock = fit_clock(conditions, limit_um)
+    count_s = choose_count_s(dataset.lives, limit_um, settings)
     if not clock.slopes.size:
-        return Bundle(describe("clock", dataset, prior))
-    manifest = describe("clock", dataset, prior, row_inputs(narrowed, steps=1))
-    return traced_bundle(manifest, clock.forecast, narrowed.lives[0])
+        return Bundle(describe("clock", dataset, structs.replace(prior, rule=ChangeRule(count_s))))
+    said = {
+        life: its_clock.countdown(life)
+        for held_out, its_clock in held_out_clocks(conditions, clock)
+        for life in held_out
+    }
+    rule = choose_rule(count_s, said, limit_um, settings.overrun_cost)
+    scaling = Scaling.fit(settings_of(conditions.lives))
+    inputs = RowInputs(conditions.about.columns, 1, scaling)
+    manifest = describe("clock", dataset, structs.replace(prior, rule=rule), inputs)
+    return traced_bundle(manifest, clock.forecast)
+
+
+def held_out_clocks(conditions: Dataset, clock: Clock) -> Iterator[tuple[list[Life], Clock]]:
+    """Groups of the lives that `clock` was fitted to, each with a clock fitted to the others."""
+    lives = conditions.lives
+    folds = len(lives) if len(lives) <= _MOST_HELD_OUT_SINGLY else _GROUPED_FOLDS
+    # Dealing the lives out by length gives every fold short and long ones, in any order of import.
+    by_length = sorted(lives, key=clock.ends_s.__getitem__)
+    for held_out in (by_length[fold::folds] for fold in range(folds)):
+        others = [life for life in lives if life not in held_out]
+        if any(life.age_s[-1] > 0 for life in others):
+            yield held_out, fit_clock(conditions.with_lives(others), clock.prior.limit_um)
 
 
 def fit_prior(dataset: Dataset, limit_um: float) -> Prior:
@@ -128,12 +124,12 @@ def fit_prior(dataset: Dataset, limit_um: float) -> Prior:
 
 
 def fit_clock(dataset: Dataset, limit_um: float) -> Clock:
+    """`dataset` is from `conditions_alone`. Its columns are the first of any cuts to be judged."""
     lives = dataset.lives
     if not any(life.age_s[-1] > 0 for life in lives):
         raise UserError("There is no life with any cutting time to learn from. Import some first.")
-    conditions, settings = _fit_conditions(dataset)
-    survival, stretches = _fit_lives(lives, limit_um, settings)
-    ends = [_seen_end_s(life, limit_um) for life in lives]
+    conditions, ends = Conditions.fit(dataset), [life.end_s(limit_um) for life in lives]
+    survival, stretches = _fit_lives(lives, limit_um, ends, conditions)
     prior = Prior(
         limit_um,
         survival.median_s,
@@ -144,25 +140,12 @@ def fit_clock(dataset: Dataset, limit_um: float) -> Clock:
     prior = with_wear_by_share(
         prior, [(life, end) for life, end in zip(lives, ends, strict=True) if end]
     )
-    ends_s = np.array(
-        [
-            _likely_end_s(life, prior, stretch) if end_s is None else end_s
-            for life, end_s, stretch in zip(lives, ends, stretches, strict=True)
-        ]
-    )
+    ends_s = {
+        life: _likely_end_s(life, prior, stretch) if end_s is None else end_s
+        for life, end_s, stretch in zip(lives, ends, stretches, strict=True)
+    }
     prior, wear_curve = with_wear_by_age(prior, lives, stretches)
-    return Clock(prior, conditions, survival.slopes, wear_curve, ends_s)
-
-
-def _condition_columns(dataset: Dataset) -> list[int]:
-    """Those declared, or else those that never change within a life, as a table's settings do."""
-    about = dataset.about
-    if about.conditions:
-        return [about.columns.index(name) for name in about.conditions][:MAX_CONDITIONS]
-    fixed = np.all([(life.values == life.values[0]).all(0) for life in dataset.lives], axis=0)
-    differs = np.ptp([life.values[0] for life in dataset.lives], axis=0) > 0
-    found = np.flatnonzero(fixed & differs).tolist()
-    return found if len(found) <= MAX_CONDITIONS else []
+    return Clock(prior, conditions, survival.slopes, stretches, wear_curve, ends_s)
 
 
 def with_columns(dataset: Dataset, columns: Sequence[int]) -> Dataset:
@@ -174,46 +157,19 @@ def with_columns(dataset: Dataset, columns: Sequence[int]) -> Dataset:
     )
 
 
-def row_inputs(dataset: Dataset, steps: int) -> RowInputs:
-    rows = np.concatenate([life.values for life in dataset.lives])
-    rows[0, np.isnan(rows).all(0)] = 0  # a column may be empty, and its scaling may not
-    return RowInputs(dataset.about.columns, steps, Scaling.fit(rows))
-
-
-def _fit_conditions(dataset: Dataset) -> tuple[Conditions, Array]:
-    """Also gives each life's standardised conditions, which are average where unknown."""
-    firsts = np.array(
-        [first_cuts_mean(life.values[:BASELINE_ROWS]) for life in dataset.lives], np.float64
-    )
-    least, most = np.fmin.reduce(firsts), np.fmax.reduce(firsts)
-    differs = most - least > 1e-5 * np.abs(most)
-    columns = np.array([each for each in _condition_columns(dataset) if differs[each]], np.intp)
-    scale = Scale.fit(least[columns], most[columns], margin=0.5)
-    relative = scale.relative(firsts[:, columns])
-    conditions = Conditions(columns, scale, np.nanmean(relative, 0), np.nanstd(relative, 0))
-    return conditions, np.nan_to_num(conditions(firsts))
-
-
-def _fit_lives(lives: Sequence[Life], limit_um: float, settings: Array) -> tuple[Survival, Array]:
+def _fit_lives(
+    lives: Sequence[Life], limit_um: float, seen: Sequence[float | None], conditions: Conditions
+) -> tuple[Survival, Array]:
     """Also gives how many times the median each life's conditions should make it last."""
-    ends = [_seen_end_s(life, limit_um) for life in lives]
-    if not any(ends):
-        # The trend of wear is then the only word on when a life would have ended.
-        ends = [_end_by_trend_s(life, limit_um) for life in lives]
+    # With no end seen, the trend of wear is the only word on when a life would have ended.
+    ends = seen if any(seen) else [_end_by_trend_s(life, limit_um) for life in lives]
     lasted_s = np.array([end or life.age_s[-1] for end, life in zip(ends, lives, strict=True)])
     failed, cut = np.array([bool(end_s) for end_s in ends]), lasted_s > 0
-    survival = fit_survival(lasted_s[cut], failed[cut], settings[cut])
-    if not any(life.end_s(limit_um) for life in lives):
-        survival = replace(survival, log_sd=max(survival.log_sd, 0.4))
+    settings = conditions(settings_of(lives))
+    survival = fit_survival(lasted_s[cut], failed[cut], settings[cut], conditions.families)
+    if not any(seen):
+        survival = replace(survival, log_sd=max(survival.log_sd, _UNSEEN_END_SD))
     return survival, np.exp(settings[:, : len(survival.slopes)] @ survival.slopes)
-
-
-def _seen_end_s(life: Life, limit_um: float) -> float | None:
-    """An edge that was past the limit when first measured had crossed it some time before."""
-    end_s, known = life.end_s(limit_um), life.wear_um[np.isfinite(life.wear_um)]
-    if end_s and known.size and known[0] > limit_um:
-        return end_s * float(np.sqrt(limit_um / known[0]))  # wear speeds up as it grows
-    return end_s
 
 
 def _end_by_trend_s(life: Life, limit_um: float) -> float | None:

@@ -10,7 +10,7 @@ from edgelife.bundle import Bundle
 from edgelife.dataset import Dataset
 from edgelife.errors import UserError
 from edgelife.prior import CUSTOMARY_LIMIT_UM
-from edgelife_training.labels import without_wear
+from edgelife_training.labels import steady_alone, without_wear
 from edgelife_training.settings import Settings
 
 Train = Callable[[Dataset, float, Settings], Bundle]
@@ -36,8 +36,8 @@ MODELS = {
     "pass-rnn": "networks.recurrent:train_pass_rnn",
     "pass-cnn": "networks.cnn:train_pass_cnn",
 }
-BASELINE_MODEL = "clock"
-_WITHOUT_SETTINGS = {"auto", "clock"}
+BASELINE_MODEL, DEFAULT_MODEL = "clock", "auto"
+_WITHOUT_SETTINGS = {BASELINE_MODEL, DEFAULT_MODEL}
 
 
 def check_choice(names: Sequence[str], settings: Settings) -> None:
@@ -60,6 +60,8 @@ def train_model(
     check_choice([name], Settings())
     module, function = MODELS[name].split(":")
     train: Train = getattr(import_module(f"edgelife_training.{module}"), function)
+    if name not in _WITHOUT_SETTINGS:
+        dataset = steady_alone(dataset)
     if limit_um:
         return train(dataset, limit_um, settings or Settings())
     bundle = train(without_wear(dataset), CUSTOMARY_LIMIT_UM, settings or Settings())

@@ -7,14 +7,14 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from edgelife.dataset import Life
-from edgelife_training.labels import true_rul_s
+from edgelife.tooling.fixed_interval import OVERRUN_COST, Cost, cost_of
+from edgelife_training.labels import lengths, true_rul_s
 from edgelife_training.streaming import LifeEstimates
 
 LATE_SHARE = 0.2
 ALPHA = 0.2
 HORIZON_BAND = 0.1
 """As a share of the whole life."""
-_TOLERATED_OVERRUNS = 0.05
 
 
 class RulScores(Struct, frozen=True):
@@ -46,59 +46,41 @@ class WearScores(Struct, frozen=True):
     """Of the remaining-wear fraction, which is (limit - wear) / limit."""
 
 
-class ChangeScores(Struct, frozen=True):
-    """What changing each edge at some age would have done."""
-
-    life_used: float
-    overruns: int
-    """Edges still cutting when they reached the limit."""
-
-
 class Scores(Struct, frozen=True):
     """A part is None if the lives have no truth for it, or the model no word on it."""
 
     rul: RulScores | None
     wear: WearScores | None
-    change_now: ChangeScores | None
+    change_now: Cost | None
 
 
 def score_estimates(
-    estimates: Sequence[LifeEstimates], limit_um: float, late_s: float | None = None
+    estimates: Sequence[LifeEstimates],
+    limit_um: float | None,
+    late_s: float | None = None,
+    overrun_cost: float = OVERRUN_COST,
 ) -> Scores:
     """Late life is the last `late_s` seconds, or else the last `LATE_SHARE` of each life."""
     return Scores(
         _rul_scores(estimates, limit_um, late_s),
-        _wear_scores(estimates, limit_um),
-        change_scores([(each.life, each.change_now_s) for each in estimates], limit_um),
+        _wear_scores(estimates, limit_um) if limit_um else None,
+        change_scores([(x.life, x.change_now_s) for x in estimates], limit_um, overrun_cost),
     )
 
 
 def change_scores(
-    changes: Sequence[tuple[Life, float | None]], limit_um: float
-) -> ChangeScores | None:
+    changes: Sequence[tuple[Life, float | None]],
+    limit_um: float | None,
+    overrun_cost: float = OVERRUN_COST,
+) -> Cost | None:
     """Takes each life with the age at which it would have been changed, if at all."""
-    ended = [
-        (end_s, np.inf if change_s is None else change_s)
-        for life, change_s in changes
-        if (end_s := life.end_s(limit_um))
-    ]
-    if not ended:
-        return None
-    ends_s, changes_s = np.transpose(ended)
-    used = np.minimum(ends_s, changes_s).sum() / ends_s.sum()
-    return ChangeScores(float(used), int(np.sum(changes_s >= ends_s)))
-
-
-def best_fixed_interval_s(lives: Sequence[Life], limit_um: float) -> float:
-    """The longest that overruns at most one life in twenty; with no end seen, the oldest age."""
-    ends_s = [end_s for life in lives if (end_s := life.end_s(limit_um))]
-    if not ends_s:
-        return float(max(life.age_s[-1] for life in lives))
-    return float(np.nextafter(np.quantile(ends_s, _TOLERATED_OVERRUNS, method="lower"), 0))
+    lasted_s, ended = lengths([life for life, _ in changes], limit_um)
+    change_s = np.array([age_s for _, age_s in changes], np.float64)
+    return cost_of(lasted_s, ended, change_s, overrun_cost) if ended.any() else None
 
 
 def _rul_scores(
-    estimates: Sequence[LifeEstimates], limit_um: float, late_s: float | None
+    estimates: Sequence[LifeEstimates], limit_um: float | None, late_s: float | None
 ) -> RulScores | None:
     tables = []
     for each in estimates:

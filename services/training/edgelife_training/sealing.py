@@ -1,16 +1,17 @@
 """Makes a bundle of a trained model, but only if the served graph says what the source says."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 
 from edgelife.bundle import Bundle, Manifest
-from edgelife.columns import belongs_to
+from edgelife.columns import channel_of
 from edgelife.dataset import Dataset
 from edgelife.errors import UserError
 from edgelife.inputs import Feed, PassInputs, RowInputs
 from edgelife.prior import Prior
 from edgelife_inference.models.model import Model
+from edgelife_training.conditions import known_contexts
 
 # An exporter can freeze the batch axis, or get a network right alone and wrong in a batch.
 CHECKED_BATCHES = (1, 2, 7)
@@ -25,18 +26,17 @@ def describe(
     settings: Mapping[str, str | int | float | bool] = {},
 ) -> Manifest:
     """The manifest of a model that was trained on all of `dataset`."""
+    rates_hz = dataset.about.rates_hz
+    used = _channels_used(inputs, rates_hz)
     return Manifest(
         model=model,
         prior=prior,
         inputs=inputs,
         window_s=dataset.about.window_s if isinstance(inputs, RowInputs) else None,
-        rates_hz={
-            channel: rate_hz
-            for channel, rate_hz in dataset.about.rates_hz.items()
-            if _uses(inputs, channel)
-        },
+        rates_hz={name: rate_hz for name, rate_hz in rates_hz.items() if name in used},
         lives=tuple(life.fingerprint for life in dataset.lives),
         settings=dict(settings),
+        contexts=known_contexts(dataset.lives),
         ages_in_parts=dataset.about.ages_in_parts,
     )
 
@@ -60,7 +60,7 @@ def seal(manifest: Manifest, graph: bytes, source: Callable[[Feed], Feed], feed:
     return bundle
 
 
-def _uses(inputs: RowInputs | PassInputs | None, channel: str) -> bool:
+def _channels_used(inputs: RowInputs | PassInputs | None, channels: Collection[str]) -> set[str]:
     if isinstance(inputs, RowInputs):
-        return any(belongs_to(column, channel) for column in inputs.columns)
-    return inputs is not None and channel in inputs.channels
+        return {name for column in inputs.columns if (name := channel_of(column, channels))}
+    return set(inputs.channels if inputs else ())

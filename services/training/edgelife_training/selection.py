@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestRegressor
 
-from edgelife.columns import belongs_to
 from edgelife.dataset import Dataset, Life
 from edgelife.errors import UserError
 from edgelife_training.labels import deal, labels
@@ -47,7 +46,7 @@ def sound_columns(dataset: Dataset) -> tuple[str, ...]:
     return tuple(
         column
         for column, share in zip(dataset.about.columns, np.mean(alive, axis=0), strict=True)
-        if share > 0.5 and not any(belongs_to(column, each) for each in dataset.about.clipped)
+        if share > 0.5 and not dataset.about.clips(column)
     )
 
 

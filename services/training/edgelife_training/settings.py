@@ -51,13 +51,15 @@ class Settings(Struct, frozen=True, kw_only=True):
     grid: dict[str, tuple[float, ...]] = {}
     """Values for fields of `Tuning`. Among several, cross-validation chooses."""
     overrun_cost: float = OVERRUN_COST
-    """In edges. Every model's change rule is chosen to cost least at this price."""
+    """In edges. The change rule of `auto` or `clock` is chosen to cost least at this price."""
     count_s: float | None = None
     """The plant's own fixed count, which a change rule must beat."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:
             raise UserError(f"--seed must be from 0 to {MAX_SEED}")
+        if not self.overrun_cost >= 0:
+            raise UserError("--overrun-cost must be a number of edges")
 
     def loss_for(self, target: Target) -> Loss:
         return self.loss or ("log" if target == "rul" and not self.paper else "mse")

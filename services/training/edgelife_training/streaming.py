@@ -13,7 +13,8 @@ from edgelife.dataset import Dataset, Life
 from edgelife.errors import UserError
 from edgelife.inputs import PassInputs
 from edgelife.messages import Activate, Estimate, Event, Prediction, Record, Window
-from edgelife.plant import Plant
+from edgelife.plant import Plant, Tool
+from edgelife.prior import Prior
 from edgelife_daq.replay import dataset_records
 from edgelife_inference.models.model import Model
 from edgelife_inference.models.serving import Models
@@ -22,6 +23,7 @@ from edgelife_rul.stage import RulStage
 
 _MACHINE = "offline"
 _BATCH = 4096
+_TICKS_PER_LIFE, _MOST_TICKS = 100, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +43,41 @@ class LifeEstimates:
 def stream(bundle: Bundle, dataset: Dataset, inspections: bool = False) -> list[LifeEstimates]:
     """Raises UserError if the data set lacks something that the model needs."""
     models = {"model/1": Model(bundle)}
-    plant = Plant.model_validate({"machines": {_MACHINE: {"tools": {"T": {"model": "model"}}}}})
     if isinstance(bundle.manifest.inputs, PassInputs) and not dataset.about.pass_shape:
         raise UserError("this model reads waveforms, but the data set holds none")
+    prior = bundle.manifest.prior
     return [
-        _collect(life, _run(plant, models, dataset.with_lives([life]), inspections))
+        _collect(life, _run(models, dataset.with_lives([life]), inspections, _ticks_s(life, prior)))
         for life in dataset.lives
     ]
 
 
-def _run(plant: Plant, models: Models, dataset: Dataset, inspections: bool) -> Iterator[Record]:
+def _ticks_s(life: Life, prior: Prior) -> list[float]:
+    """Ages at which the rule is applied between rows, as a plant's does at every window.
+
+    A data set may hold only samples, minutes apart. The ages are set before the edge cuts.
+    """
+    if prior.rule is None:
+        return []
+    step_s = prior.median_life_s / _TICKS_PER_LIFE
+    grid_s = step_s * np.arange(1, _MOST_TICKS if prior.rule.lead else 1)
+    ages_s = np.r_[0, life.age_s]
+    gaps_s = np.r_[np.diff(ages_s), 0][np.searchsorted(life.age_s, grid_s)]
+    return sorted([prior.rule.count_s, *grid_s[gaps_s > 2 * step_s].tolist()])
+
+
+def _run(
+    models: Models, dataset: Dataset, inspections: bool, ticks_s: Sequence[float]
+) -> Iterator[Record]:
+    """Plays the data set's one life. Its own machine and job stand in for the plant's."""
+    context = dataset.lives[0].context
+    unchecked = Tool.model_construct(model="model", conditions={"machine": "", **context})
+    plant = Plant.model_validate({"machines": {_MACHINE: {"tools": {"T": unchecked}}}})
     inference, rul = InferenceStage(plant, models), RulStage(plant)
     inference.process([Activate(_MACHINE, 0, 0, "model", "training", "model", "1")])
-    played = dataset_records(dataset, _MACHINE, 0, inspect_every_s=0.0 if inspections else None)
+    played = dataset_records(
+        dataset, _MACHINE, 0, inspect_every_s=0.0 if inspections else None, ticks_s=ticks_s
+    )
     numbered = (replace(record, seq=seq) for seq, record in enumerate(played, 1))
     while batch := list(islice(numbered, _BATCH)):
         predictions = inference.process(batch)
@@ -70,7 +94,10 @@ def _collect(life: Life, outputs: Iterator[Record]) -> LifeEstimates:
         if isinstance(record, Prediction):
             if record.refusal:
                 raise UserError(f"the model cannot read this data set: {record.refusal}")
-            row += isinstance(record.observed, Window)
+            if isinstance(window := record.observed, Window):
+                if not (window.steady or window.data):
+                    continue  # a tick
+                row += 1
             rows[record.seq] = row
         elif isinstance(record, Estimate) and record.seq in rows:
             table[rows[record.seq]] = _figures(record)

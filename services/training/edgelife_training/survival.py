@@ -1,10 +1,11 @@
 """A log-normal fit of lives, some of them censored, to their cutting conditions."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, special, stats
+from scipy import special
 
 from edgelife.prior import Z90
 
@@ -13,9 +14,11 @@ Array = NDArray[np.float64]
 ENOUGH_FAILURES = 5
 """With fewer, the spread of lives is partly assumed and intervals are marked as unchecked."""
 _ASSUMED_SD = 0.4
-_LEAST_SD = 0.02
+_SD_RANGE = (0.02, 3.0)
+_SDS_TRIED = 11
 _SLOPE_SDS = (0.1, 0.25, 0.6)
-"""How far one standard deviation of a condition may be expected to move the logarithm of life."""
+"""How far a step in a condition may be expected to move the logarithm of life."""
+_MOST_STEPS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,56 +26,89 @@ class Survival:
     median_s: float
     log_sd: float
     slopes: Array
-    """Of the logarithm of life on each condition."""
-    failures: int
+    """Of the logarithm of life on each condition. Empty if conditions do not help."""
+    widening: float
+    """Student's correction to an interval drawn from so few lives."""
     evidence: float
     """The logarithm of the marginal likelihood, up to a constant."""
 
-    @property
-    def widening(self) -> float:
-        """Student's correction to an interval drawn from so few lives."""
-        lives = max(self.failures, 2)
-        freedom = max(lives - 1 - len(self.slopes), 3)
-        shrunk_by = (lives + 1 + len(self.slopes)) / max(lives - 1, 3)
-        return float(stats.t.ppf(0.95, freedom) / Z90 * np.sqrt(max(shrunk_by, 1)))
 
+def fit_survival(
+    lasted_s: Array, failed: NDArray[np.bool_], conditions: Array, families: Sequence[str] = ()
+) -> Survival:
+    """`conditions` is (lives, n) and centred. `families` names the family of each column.
 
-def fit_survival(lasted_s: Array, failed: NDArray[np.bool_], conditions: Array) -> Survival:
-    """By maximum likelihood, given enough failures. `conditions` is (lives, n), standardised.
-
-    Slopes are shrunk by as much as the evidence favours, and left out if it favours that.
+    The slopes of a family, such as those of all the machines, are pooled: they are shrunk together
+    by as much as the evidence favours, and left out if it favours that.
     """
-    plain = _fit(np.log(lasted_s), failed, np.empty((len(failed), 0)), 1.0)
-    if not conditions.size or failed.sum() < 3:
-        return plain
-    sloped = (_fit(np.log(lasted_s), failed, conditions, sd) for sd in _SLOPE_SDS)
-    return max(plain, *sloped, key=lambda fit: fit.evidence)
+    log_life, slope_sds = np.log(lasted_s), np.zeros(conditions.shape[1])
+    fits = [_fit(log_life, failed, conditions, slope_sds)]
+    for family in dict.fromkeys(families if failed.sum() >= 3 else ()):
+        tried = [np.where(np.equal(families, family), sd, slope_sds) for sd in _SLOPE_SDS]
+        sloped = [_fit(log_life, failed, conditions, sds) for sds in tried]
+        evidence = np.array([fit.evidence for fit in sloped])
+        overall = float(special.logsumexp(evidence, b=1 / len(evidence)))
+        if overall > fits[-1].evidence:
+            slope_sds = special.softmax(evidence) @ tried
+            fits.append(replace(_fit(log_life, failed, conditions, slope_sds), evidence=overall))
+    return fits[-1] if slope_sds.any() else replace(fits[-1], slopes=np.empty(0))
 
 
 def _fit(
-    log_life: Array, failed: NDArray[np.bool_], conditions: Array, slope_sd: float
+    log_life: Array, failed: NDArray[np.bool_], conditions: Array, slope_sds: Array
 ) -> Survival:
-    failures = int(failed.sum())
-    design = np.column_stack([np.ones(len(failed)), conditions])
-    # The parameters are the logarithm of the spread, that of the median, and the slopes.
-    expected = np.r_[np.log(_ASSUMED_SD), log_life.max(), np.zeros(conditions.shape[1])]
-    few = failures - conditions.shape[1] < ENOUGH_FAILURES
-    pull = np.r_[6.0 * few, 6.0 * (not failures), np.full(conditions.shape[1], slope_sd**-2)]
+    """Averages over the spread, since the likeliest one is too small where slopes are many."""
+    failures, used = int(failed.sum()), slope_sds > 0
+    design = np.column_stack([np.ones(len(failed)), conditions[:, used]])
+    # With no failure to go by, the median is drawn toward the oldest edge.
+    pull = np.r_[1e-6 if failures else 6.0, slope_sds[used] ** -2]
+    sd_pull = 6.0 if failures < ENOUGH_FAILURES else 1.0
+    low, high = np.log(_SD_RANGE)
+    for _ in ("coarse", "fine"):
+        log_sds, step = np.linspace(low, high, _SDS_TRIED, retstep=True)
+        fitted, evidence, spent = _fit_each(
+            log_life - log_life.max(), failed, design, pull, log_sds
+        )
+        evidence -= sd_pull * (log_sds - np.log(_ASSUMED_SD)) ** 2 / 2
+        reach = max(step, 3 / np.sqrt(2 * failures + sd_pull))
+        best = log_sds[evidence.argmax()]
+        low, high = np.clip([best - reach, best + reach], *np.log(_SD_RANGE))
+    weights = special.softmax(evidence)
+    intercept, *found = weights @ fitted
+    slopes = np.zeros(len(used))
+    slopes[used] = found
+    lives, parameters = max(failures, 2), weights @ spent
+    student = special.stdtrit(max(lives - parameters, 3), 0.95) / Z90
+    return Survival(
+        float(np.exp(log_life.max() + intercept)),
+        float(np.exp(weights @ log_sds)),
+        slopes,
+        float(student * np.sqrt(1 + parameters / lives)),
+        float(special.logsumexp(evidence, b=step)),
+    )
 
-    def cost(at: Array) -> tuple[float, Array]:
-        sd = np.exp(at[0])
-        z = (log_life - design @ at[1:]) / sd
+
+def _fit_each(
+    log_life: Array, failed: NDArray[np.bool_], design: Array, pull: Array, log_sds: Array
+) -> tuple[Array, Array, Array]:
+    """For each spread: the coefficients, the evidence, and how many of them the lives decide.
+
+    By Newton's method and Laplace's approximation, for all the spreads at once.
+    """
+    sd = np.exp(log_sds)[:, None]
+    fitted = np.zeros((len(sd), len(pull)))
+    for _ in range(_MOST_STEPS):
+        z = (log_life - fitted @ design.T) / sd
         log_alive = special.log_ndtr(-z)
         hazard = np.exp(-(z**2) / 2 - log_alive) / np.sqrt(2 * np.pi)
-        by_z = np.where(failed, z, hazard)
-        misfit = np.where(failed, z**2 / 2 + at[0], -log_alive).sum()
-        gradient = np.r_[failures - by_z @ z, -by_z @ design / sd]
-        return misfit + pull @ (at - expected) ** 2 / 2, gradient + pull * (at - expected)
-
-    bounds = [(np.log(_LEAST_SD), np.log(3))] + [(None, None)] * design.shape[1]
-    best = optimize.minimize(cost, expected, jac=True, bounds=bounds, tol=1e-11)
-    sd = float(np.exp(best.x[0]))
-    # Laplace's approximation, in which only the failures count toward the curvature.
-    curvature = design[failed].T @ design[failed] / sd**2 + np.diag(pull[1:])
-    occam = np.linalg.slogdet(curvature)[1] / 2 + conditions.shape[1] * np.log(slope_sd)
-    return Survival(float(np.exp(best.x[1])), sd, best.x[2:], failures, -best.fun - occam)
+        bend = np.where(failed, 1, np.clip(hazard * (hazard - z), 0, 1)) / sd**2
+        curvature = (design.T * bend[:, None]) @ design + np.diag(pull)
+        gradient = (np.where(failed, z, hazard) / sd) @ design - pull * fitted
+        change = np.linalg.solve(curvature, gradient[..., None])[..., 0]
+        if np.abs(change).max() < 1e-4:
+            break
+        fitted += change
+    misfit = np.where(failed, z**2 / 2 + np.log(sd), -log_alive).sum(1) + fitted**2 @ pull / 2
+    occam = (np.linalg.slogdet(curvature)[1] - np.log(pull).sum()) / 2
+    decided = len(pull) - np.linalg.inv(curvature).diagonal(axis1=1, axis2=2) @ pull
+    return fitted, -misfit - occam, decided

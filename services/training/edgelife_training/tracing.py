@@ -11,9 +11,9 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
+from onnx import helper, numpy_helper
 
 from edgelife.bundle import Bundle, Manifest
-from edgelife.dataset import Life
 from edgelife.inputs import Feed, RowInputs
 from edgelife_training.sealing import CHECKED_BATCHES, seal
 from edgelife_training.survival import Array
@@ -61,12 +61,10 @@ Forecaster = Callable[[Cuts], dict[str, Array]]
 """Gives a column for each of a graph's outputs."""
 
 
-def traced_bundle(manifest: Manifest, forecast: Forecaster, life: Life) -> Bundle:
-    """`life` has the columns of the manifest's inputs, and gives the bundle its sample."""
+def traced_bundle(manifest: Manifest, forecast: Forecaster) -> Bundle:
     inputs = manifest.inputs
     assert isinstance(inputs, RowInputs)
-    rows = np.linspace(0, len(life.age_s) - 1, max(CHECKED_BATCHES)).astype(np.intp)
-    feed = inputs.feed_life(life.values, life.age_s, rows)
+    feed = _sample(inputs, manifest.prior.median_life_s)
 
     def source(given: Feed) -> Feed:
         outputs = forecast(Cuts.of(inputs, given))
@@ -75,10 +73,16 @@ def traced_bundle(manifest: Manifest, forecast: Forecaster, life: Life) -> Bundl
     return seal(manifest, _trace(forecast, inputs, feed), source, feed)
 
 
-def _trace(forecast: Forecaster, inputs: RowInputs, feed: Feed) -> bytes:
-    # A plain install has no onnx, and still fits a clock that needs no graph.
-    from onnx import helper, numpy_helper
+def _sample(inputs: RowInputs, life_s: float) -> Feed:
+    """Rows from all over the range that the model was trained on, to prove its graph by."""
+    scaling, batch = inputs.scaling, max(CHECKED_BATCHES)
+    size = (batch, inputs.steps + 1, len(inputs.columns))
+    rows = np.random.default_rng(0).uniform(scaling.low, scaling.high, size).astype(np.float32)
+    age_s = np.linspace(0, life_s, batch, dtype=np.float32)
+    return {"recent": rows[:, 1:], "baseline": rows[:, 0], "age_s": age_s}
 
+
+def _trace(forecast: Forecaster, inputs: RowInputs, feed: Feed) -> bytes:
     tape = _Tape()
     recent, baseline, age_s = (
         tape.note("Cast", [_Traced(tape, name)], to=_DOUBLE)

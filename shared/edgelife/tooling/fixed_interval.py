@@ -102,4 +102,4 @@ def best_interval_s(lasted_s: Numbers, ended: Flags, overrun_cost: float = OVERR
 def _survival(events: Flags) -> Numbers:
     """The share that is left just before each of the lives, which are in order of length."""
     kept = 1 - events / np.arange(len(events), 0, -1)
-    return np.cumprod(np.r_[1.0, kept[:-1]])
+    return np.cumprod(np.r_[1.0, kept[:-1]], dtype=np.float64)

@@ -76,11 +76,11 @@ def test_no_lives_are_refused(model):
         model.train(made_up_lives(0), LIMIT_UM)
 
 
-def test_it_needs_no_part_of_the_train_extra():
+def test_the_default_model_needs_no_part_of_the_train_extra():
     program = (
         "from tests.support.made_up_lives import made_up_lives;"
         "from edgelife_training.models import train_model;"
-        "train_model('clock', made_up_lives(), 250);"
-        "import sys; assert not {'torch', 'onnx', 'sklearn'} & set(sys.modules)"
+        "assert train_model('auto', made_up_lives(), 250).graph;"
+        "import sys; assert not {'torch', 'joblib', 'sklearn', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -3,7 +3,7 @@ import pytest
 
 from edgelife.dataset import Life
 from edgelife_training.evaluation import splits
-from edgelife_training.scores import best_fixed_interval_s, change_scores, score_estimates
+from edgelife_training.scores import change_scores, score_estimates
 from edgelife_training.streaming import LifeEstimates
 from tests.support.made_up_lives import LIMIT_UM, made_up_lives
 
@@ -42,13 +42,6 @@ def test_a_change_that_comes_late_or_never_is_an_overrun():
     life = straight_life(100)
     scores = change_scores([(life, 60), (life, 100), (life, None), (straight_life(500), 5)], 100)
     assert (scores.life_used, scores.overruns) == (pytest.approx(260 / 300), 2)
-
-
-def test_the_fixed_interval_just_spares_the_shortest_training_life():
-    lives = [straight_life(end_s) for end_s in (80, 50, 110)]
-    interval_s = best_fixed_interval_s(lives, 100)
-    assert interval_s == pytest.approx(50)
-    assert change_scores([(life, interval_s) for life in lives], 100).overruns == 0
 
 
 @pytest.mark.parametrize(("lives", "folds"), [(6, 6), (23, 5)])

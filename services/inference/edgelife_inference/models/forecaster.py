@@ -20,6 +20,7 @@ from edgelife_inference.models.suitability import misfit
 __all__ = ["Forecaster", "Models", "Question"]
 
 _MOST_REMEMBERED = 100_000
+_STRANGE = "this edge's first cuts are unlike those that the model learned from"
 
 
 class Forecaster:
@@ -58,9 +59,13 @@ class Forecaster:
             tool.refused, refusal = wanted, f"{wanted}: {unfit}"
         label, caution, prior = tool.speaker.label if tool.speaker else "", evidence.caution, None
         model = self._models.get(label)
-        if model and tool.introduced != label:
-            tool.introduced, prior = label, model.manifest.prior
         unfamiliar = model.manifest.unfamiliar(context) if model else ""
+        # An edge that was already in use was not fresh at its first cuts.
+        if tool.speaker and tool.speaker.strange and edge.known_age:
+            unfamiliar = unfamiliar or _STRANGE
+        if model and (tool.introduced, tool.unfamiliar) != (label, bool(unfamiliar)):
+            tool.introduced, tool.unfamiliar, prior = label, bool(unfamiliar), model.manifest.prior
+            prior = prior.for_unfamiliar() if unfamiliar else prior
         prediction = replace(
             prediction,
             model=label,

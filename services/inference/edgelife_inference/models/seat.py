@@ -37,6 +37,8 @@ class Seat(Struct):
     """Set once the first cuts are complete."""
     lacking: str = ""
     """What it needs and the machine did not send."""
+    strange: bool = False
+    """The edge's first cuts are unlike those of the lives that the model learned from."""
 
     def show(
         self,
@@ -68,7 +70,7 @@ class Seat(Struct):
         first_cuts: FirstCuts,
     ) -> Evidence:
         where = places(window.columns, inputs.columns)
-        if not window.steady and not where.carries_rises:
+        if not (window.steady or where.carries_rises or len(where.texts) == len(inputs.columns)):
             return NO_EVIDENCE
         values = pick(window, inputs.columns, where)
         if absent := [inputs.columns[at] for at in where.conditions if np.isnan(values[at])]:
@@ -100,6 +102,8 @@ class Seat(Struct):
             return Evidence(caution, self.recent, self.baseline)
         baseline = first_cuts.mean(inputs.columns)
         baseline[where.texts] = values[where.texts]
+        if first_cuts.steady_rows:
+            self.strange = inputs.is_strange(baseline, first_cuts.steady_rows)
         if first_cuts.complete:
             self.baseline = baseline.tobytes()
         return Evidence(caution, self.recent, baseline.tobytes())

@@ -33,6 +33,8 @@ class ToolServing(Struct):
     """The model whose prior the rul stage has been sent for this edge."""
     refused: str = ""
     """The last model whose refusal has been reported."""
+    unfamiliar: bool = False
+    """The prior that was sent is the one for work that the model has not seen."""
 
     def change_edge(self, prediction: Prediction, window_s: float) -> None:
         """`prediction` is the first of an edge other than the one that was last seen."""

@@ -4,6 +4,7 @@ from edgelife.messages import Estimate
 from edgelife.units import spoken_duration
 from edgelife_rul.alarms.announcing import Announcer
 from edgelife_rul.alarms.due import NOT_DUE, NOW, SOON, due
+from edgelife_rul.estimating.change_rule import until_change_s
 from edgelife_rul.tool import ToolState
 
 _REPRIEVE = 1.1
@@ -12,7 +13,8 @@ _REPRIEVE = 1.1
 
 def judge_wear(tool: ToolState, estimate: Estimate, say: Announcer) -> None:
     latch = tool.latch
-    level = due(estimate, tool.life.story.settings, tool.prior)
+    left_s = until_change_s(tool.life, tool.prior, tool.count)
+    level = due(estimate, tool.life.story.settings, left_s)
     if latch.doubted_at:
         age_s, parts = latch.doubted_at
         if estimate.age_s > _REPRIEVE * age_s or (estimate.edge.parts or 0) > _REPRIEVE * parts:

@@ -1,20 +1,23 @@
-"""The four ways in which each column is read for signs of wear."""
+"""The four ways in which each column is read for signs of wear, and how much each tells."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from edgelife.dataset import Dataset
-from edgelife_training.clock import Scale
+from edgelife_training.conditions import Scale
 from edgelife_training.survival import Array
-from edgelife_training.tracing import Cuts
+
+_MOST_FEATURES = 64
+_LEAST_RELEVANCE = 0.01
+"""Of the most relevant feature's."""
 
 
 @dataclass(frozen=True, eq=False)
 class Signs:
-    """Each is (rows, columns), averaged over the recent windows, in shares of its range."""
+    """Each is (rows, signal columns), averaged over the recent windows, in shares of its range."""
 
     level: Array
     log_level: Array
@@ -23,9 +26,9 @@ class Signs:
     log_rise: Array
 
     @classmethod
-    def read(cls, cuts: Cuts, scale: Scale, steps: int) -> Self:
-        level = np.full(steps, 1 / steps) @ scale.bounded(cuts.recent)
-        first = scale.bounded(cuts.baseline)
+    def read(cls, level: Array, baseline: Array, scale: Scale) -> Self:
+        """`level` is within the scale's bounds."""
+        first = scale.bounded(baseline)
         log_level, log_first = scale.relative(level), scale.relative(first)
         span = _nonzero(scale.high - scale.low)
         log_span = _nonzero(scale.relative(scale.high) - scale.relative(scale.low))
@@ -37,16 +40,52 @@ class Signs:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence[Self], axis: int) -> Self:
+    def joined(cls, parts: Sequence[Self]) -> Self:
         each_way = zip(*(vars(part).values() for part in parts), strict=True)
-        return cls(*(np.concatenate(arrays, axis) for arrays in each_way))
+        return cls(*map(np.concatenate, each_way))
 
 
-def fit_scale(dataset: Dataset) -> Scale:
-    """Bounds each column a little beyond its usual range, so that no spike can rule a forecast."""
-    rows = np.concatenate([life.values for life in dataset.lives])
-    least, most = np.nanquantile(rows, [0.01, 0.99], axis=0).astype(np.float64)
-    return Scale.fit(least, most, margin=0.25)
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Some features, standardised and then emphasised by how well each alone tracks a target.
+
+    With a dozen lives, searching for the best few features finds luck, so many are kept.
+    """
+
+    chosen: NDArray[np.intp]
+    mean: Array
+    factor: Array
+    votes: Array
+    """A column that sums the result into one index, which rises with the target."""
+
+    @classmethod
+    def fit(
+        cls, features: Array, target: Array, weight: Array, sharpness: float, rivals: int
+    ) -> Self:
+        """The first `rivals` features compete, and the rest are kept. `weight` sums to one.
+
+        A feature's share is its ratio of explained to unexplained variance, to this `sharpness`.
+        """
+        mean = (weight.T @ features)[0]
+        centred, wanted = features - mean, target - np.sum(weight * target)
+        sd = np.sqrt(np.einsum("r,rf,rf->f", weight[:, 0], centred, centred))
+        # A feature that is constant but for rounding would otherwise be blown up into a signal.
+        sd = np.where(sd > 1e-5, sd, np.inf)
+        spread = np.sqrt(np.sum(weight * wanted**2) + 1e-12)
+        correlation = ((weight * wanted).T @ centred)[0] / sd / spread
+        explained = np.minimum(correlation[:rivals] ** 2, 0.98)
+        shares = (explained / (1 - explained) + 1e-12) ** sharpness
+        # Most shares are zero, so that a plant need not supply every column.
+        shares[shares < _LEAST_RELEVANCE * shares.max(initial=0)] = 0
+        shares[np.argsort(shares)[:-_MOST_FEATURES]] = 0
+        shares = np.r_[shares / shares.sum(), np.ones(len(sd) - rivals)]
+        chosen = np.flatnonzero(shares)
+        emphasis = np.sqrt(shares[chosen])
+        votes = emphasis * np.sign(correlation[chosen])
+        return cls(chosen, mean[chosen], emphasis / sd[chosen], votes[:, None])
+
+    def __call__(self, features: Array) -> Array:
+        return (features[:, self.chosen] - self.mean) * self.factor
 
 
 def _nonzero(span: Array) -> Array:

@@ -7,21 +7,17 @@ from numpy.typing import NDArray
 
 from edgelife.dataset import Life
 from edgelife.prior import Z90
-from edgelife_training.auto import members
-from edgelife_training.auto.members import Recipe
+from edgelife_training.auto.facts import squeezed, stretched
 from edgelife_training.clock import Clock
 from edgelife_training.survival import Array
 from edgelife_training.tracing import Cuts
 from edgelife_training.wear_curves import last_reading
 
-_NEAR_END = 0.04
-"""Life left is learned as a ratio down to this share of a life, and as a difference below it."""
 _MOST_REACH = 2.0
 """A factor of seven, beyond which a wider interval says nothing more."""
 
 
 class Target(Protocol):
-    recipes: tuple[Recipe, ...]
     assumed_sd: float
     """A wide error, on the target's scale, for when there are too few lives to measure it."""
 
@@ -45,12 +41,6 @@ class Target(Protocol):
 class Wear:
     """As a share of the limit."""
 
-    recipes: tuple[Recipe, ...] = (
-        members.LOAD,
-        members.CONSENSUS,
-        members.LOG_CONSENSUS,
-        members.PACE,
-    )
     assumed_sd = 0.15
 
     def __init__(self, limit_um: float) -> None:
@@ -81,12 +71,6 @@ class Wear:
 class LifeLeft:
     """As the inverse hyperbolic sine of its share of the median life under like conditions."""
 
-    recipes: tuple[Recipe, ...] = (
-        members.POWER_LAW,
-        members.POWER_LAW_WITH_AGE,
-        members.PACE,
-        members.SIMILAR,
-    )
     assumed_sd = 0.5
 
     def __init__(self, limit_um: float) -> None:
@@ -96,39 +80,26 @@ class LifeLeft:
         return life.age_s <= end_s
 
     def label(self, life: Life, end_s: float, at: NDArray[np.intp], life_s: Array) -> Array:
-        return _squeezed((end_s - life.age_s[at, None]) / life_s)
+        return squeezed((end_s - life.age_s[at, None]) / life_s)
 
     def certainty(self, life: Life, end_s: float) -> float:
-        if life.end_s(self._limit_um) is not None or end_s <= 0:
+        # An end that is inferred from age alone is the clock's own. It counts in full, or else the
+        # members would learn mostly from the lives that ended, which are the short ones.
+        if life.end_s(self._limit_um) is not None or end_s <= 0 or not last_reading(life):
             return 1.0
-        seen = float(life.age_s[-1] / end_s) ** 2
-        # An end inferred from age alone is the clock's own guess, and can teach little.
-        return seen if last_reading(life) else seen / 4
+        return float(life.age_s[-1] / end_s) ** 2
 
     def by_clock(self, clock: Clock, cuts: Cuts) -> Array:
-        return _squeezed(clock.rul_s(cuts) / clock.life_s(cuts))
+        return squeezed(clock.rul_s(cuts) / clock.life_s(cuts))
 
     def as_felt(self, value: Array, stretch: Array) -> Array:
         # Nearly in seconds, but so that one very long life cannot decide alone.
-        return np.arcsinh(2 * _stretched(np.maximum(value, 0)) * stretch)
+        return np.arcsinh(2 * stretched(value) * stretch)
 
     def outputs(self, value: Array, below: Array, above: Array, life_s: Array) -> dict[str, Array]:
         value, above = np.maximum(value, 0), np.minimum(above, _MOST_REACH)
         return {
-            "rul_s": _stretched(value) * life_s,
-            "rul_low_s": _stretched(np.maximum(value - below, 0)) * life_s,
-            "rul_high_s": _stretched(value + above) * life_s,
+            "rul_s": stretched(value) * life_s,
+            "rul_low_s": stretched(value - below) * life_s,
+            "rul_high_s": stretched(value + above) * life_s,
         }
-
-
-# These are spelled out because ONNX Runtime has no sinh or arcsinh in double precision.
-def _squeezed(share: Array) -> Array:
-    x = share / _NEAR_END
-    squeezed: Array = np.log(x + np.sqrt(x * x + 1))
-    return squeezed
-
-
-def _stretched(value: Array) -> Array:
-    grown = np.exp(np.minimum(value, 10))
-    share: Array = (grown - 1 / grown) * (_NEAR_END / 2)
-    return share

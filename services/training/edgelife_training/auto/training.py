@@ -1,30 +1,51 @@
 """Tries every member on held-out lives, refits those that earn a say, and packs the blend."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
 from msgspec import structs
 
 from edgelife.bundle import Bundle
-from edgelife.columns import belongs_to
-from edgelife.dataset import Dataset, Life
-from edgelife.inputs import MAX_REMEMBERED
+from edgelife.dataset import Dataset
+from edgelife.prior import ChangeRule
 from edgelife_training import clock as clocks
-from edgelife_training.auto.blend import Blend, Trial, fit_blend
-from edgelife_training.auto.lessons import Lesson, examples, facts, prepare_lessons
-from edgelife_training.auto.members import Member, fit_member
-from edgelife_training.auto.signs import Signs, fit_scale
+from edgelife_training.auto import regressions
+from edgelife_training.auto.blend import Reach, toward_clock, weigh
+from edgelife_training.auto.examples import examples_of, facts_of, take_samples
+from edgelife_training.auto.facts import Learner, Member
+from edgelife_training.auto.path import Path, path_from_own_start
+from edgelife_training.auto.sampling import Sampler, signal_columns
 from edgelife_training.auto.targets import LifeLeft, Target, Wear
-from edgelife_training.clock import Clock, fit_clock, fit_prior, row_inputs, with_columns
+from edgelife_training.auto.trials import try_members
+from edgelife_training.change_rule import CLEAR_SAVING, choose_count_s, choose_rule
+from edgelife_training.clock import Clock, fit_clock, fit_prior, held_out_clocks
+from edgelife_training.conditions import conditions_alone
 from edgelife_training.sealing import describe
+from edgelife_training.settings import Settings
 from edgelife_training.survival import Array
 from edgelife_training.tracing import Cuts, traced_bundle
 
-_MOST_FOLDS = 16
-_MOST_STEPS = 32
-_STEPS_SHARE = 0.03
-"""Signs are averaged over this share of a typical life."""
+
+@dataclass(frozen=True)
+class Design:
+    """What was chosen by leaving whole data sets out; see `reproduce.defaults`."""
+
+    life_members: tuple[Learner, ...] = (
+        regressions.POWER_LAW,
+        regressions.LINE,
+        regressions.PACE,
+        regressions.SIMILAR,
+        Path.fit,
+        path_from_own_start,
+    )
+    wear_members: tuple[Learner, ...] = (
+        regressions.CONSENSUS,
+        regressions.LOAD,
+        regressions.LOG_LOAD,
+        regressions.PACE,
+    )
+    least_saving: float = 0.2
+    """The share of the count's cost that trusted signals must promise to save, to be followed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,121 +53,97 @@ class _Panel:
     """The members that have a say on one target."""
 
     target: Target
-    blend: Blend
+    clock_weight: float
     members: list[tuple[float, Member]]
-
-    def forecast(self, clock: Clock, cuts: Cuts, signs: Signs) -> dict[str, Array]:
-        known = facts(cuts, signs, self.target, clock)
-        value = known.clock * float(self.blend.weights[0])
-        for weight, member in self.members:
-            value = value + member(known) * weight
-        return self.target.outputs(value, *self.blend.reach(value), clock.life_s(cuts))
+    reach: Reach
 
 
-def train(dataset: Dataset, limit_um: float, settings: object = None) -> Bundle:
-    """`auto` has no settings. With one life, or no signal that varies, it is the clock."""
-    prior = fit_prior(dataset, limit_um)
-    usable = with_columns(dataset, _usable_columns(dataset))
-    if not usable.about.columns:
-        return _clock_alone(dataset, limit_um)
-    clock, steps = fit_clock(usable, limit_um), _steps(usable.lives)
-    blends = _try_on_held_out_lives(usable, clock, steps)
-    panels = _fit_panels(usable, clock, steps, blends)
-    read = {column for panel in panels for _, member in panel.members for column in member.columns}
-    if not read:
-        return _clock_alone(dataset, limit_um)
+@dataclass(frozen=True, eq=False)
+class Auto:
+    clock: Clock
+    sampler: Sampler
+    panels: list[_Panel]
+    rule: ChangeRule
 
-    # The same features are found again among fewer columns, and a plant need supply only those.
-    if clock.slopes.size:
-        read.update(clock.conditions.columns.tolist())
-    used = with_columns(usable, sorted(read))
-    steps = min(steps, MAX_REMEMBERED // len(read))
-    clock, scale = fit_clock(used, limit_um), fit_scale(used)
-    panels = _fit_panels(used, clock, steps, blends)
-
-    def forecast(cuts: Cuts) -> dict[str, Array]:
-        signs = Signs.read(cuts, scale, steps)
-        outputs: dict[str, Array] = {}
-        for panel in panels:
-            outputs |= panel.forecast(clock, cuts, signs)
+    def forecast(self, cuts: Cuts) -> dict[str, Array]:
+        """Whatever the signals tell nothing of is left to the clock."""
+        outputs = self.clock.forecast(cuts)
+        signs, life_s = self.sampler.signs(cuts), self.clock.life_s(cuts)
+        for panel in self.panels:
+            facts = facts_of(cuts, signs, panel.target, self.clock)
+            value = facts.clock * panel.clock_weight
+            for weight, member in panel.members:
+                value = value + member(facts) * weight
+            outputs |= panel.target.outputs(value, *panel.reach(value), life_s)
         return outputs
 
-    manifest = describe("auto", dataset, prior, row_inputs(used, steps))
-    return traced_bundle(manifest, forecast, used.lives[0])
+
+def train(dataset: Dataset, limit_um: float, settings: Settings | None = None) -> Bundle:
+    """Where the signals tell nothing, or there are none, it is the clock."""
+    prior = fit_prior(dataset, limit_um)
+    auto = fit_auto(dataset, limit_um, settings or Settings(), Design())
+    if auto is None:
+        bundle = clocks.train(dataset, limit_um, settings)
+        return replace(bundle, manifest=structs.replace(bundle.manifest, model="auto"))
+    prior = structs.replace(prior, rule=auto.rule)
+    manifest = describe("auto", dataset, prior, auto.sampler.inputs, {"bears_faults": True})
+    return traced_bundle(manifest, auto.forecast)
 
 
-def _clock_alone(dataset: Dataset, limit_um: float) -> Bundle:
-    bundle = clocks.train(dataset, limit_um)
-    return replace(bundle, manifest=structs.replace(bundle.manifest, model="auto"))
-
-
-def _usable_columns(dataset: Dataset) -> list[int]:
-    """Those that vary, are mostly filled in, and come from no channel that clips."""
-    about = dataset.about
-    rows = np.concatenate([life.values for life in dataset.lives])
-    usable = (np.isfinite(rows).mean(0) > 0.5) & (np.fmax.reduce(rows) > np.fmin.reduce(rows))
-    return [
-        int(column)
-        for column in np.flatnonzero(usable)
-        if not any(belongs_to(about.columns[column], channel) for channel in about.clipped)
-    ]
-
-
-def _steps(lives: Sequence[Life]) -> int:
-    typical_rows = np.median([len(life.age_s) for life in lives])
-    return int(np.clip(round(_STEPS_SHARE * typical_rows), 1, _MOST_STEPS))
-
-
-def _try_on_held_out_lives(dataset: Dataset, clock: Clock, steps: int) -> dict[Target, Blend]:
-    """The clock and the choice of features are redone in each fold, or they would flatter."""
-    limit_um = clock.prior.limit_um
-    targets: list[Target] = [LifeLeft(limit_um), Wear(limit_um)]
-    lessons = {target: prepare_lessons(dataset, clock, steps, target) for target in targets}
-    trials: dict[Target, list[Trial]] = {target: [] for target in targets}
-    # Dealing the lives out by length gives every fold short and long ones, in any order of import.
-    by_length = [dataset.lives[number] for number in np.argsort(clock.ends_s, kind="stable")]
-    for fold in range(min(_MOST_FOLDS, len(by_length))):
-        held_out = by_length[fold::_MOST_FOLDS]
-        others = [life for life in dataset.lives if life not in held_out]
-        if not any(life.age_s[-1] > 0 for life in others):
-            continue
-        their_clock = fit_clock(dataset.with_lives(others), limit_um)
-        ends_s = dict(zip(others, their_clock.ends_s.tolist(), strict=True))
-        for target, all_lessons in lessons.items():
-            taught = [
-                replace(lesson, end_s=ends_s[lesson.life])
-                for lesson in all_lessons
-                if lesson.life in ends_s
-            ]
-            tested = [lesson for lesson in all_lessons if lesson.life in held_out]
-            trials[target] += _trials(target, their_clock, taught, tested)
-    return {
-        target: fit_blend(its_trials, target) for target, its_trials in trials.items() if its_trials
-    }
-
-
-def _trials(
-    target: Target, clock: Clock, taught: Sequence[Lesson], tested: Sequence[Lesson]
-) -> list[Trial]:
-    if not taught or not tested:
-        return []
-    known = examples(taught, target, clock)
-    members = [fit_member(recipe, known) for recipe in target.recipes]
-    new = examples(tested, target, clock)
-    answers = [new.facts.clock, *(member(new.facts) for member in members)]
-    return [Trial(np.concatenate(answers, axis=1), new.target, new.weight, new.stretch)]
+def fit_auto(dataset: Dataset, limit_um: float, settings: Settings, design: Design) -> Auto | None:
+    """None if no signal earns a say."""
+    if not (signals := signal_columns(dataset)):
+        return None
+    conditions = conditions_alone(dataset)
+    clock = fit_clock(conditions, limit_um)
+    sampler = Sampler.fit(dataset, signals, conditions, clock.ends_s)
+    folds = list(held_out_clocks(conditions, clock))
+    count_s = choose_count_s(dataset.lives, limit_um, settings)
+    life_left: Target = LifeLeft(limit_um)
+    learners = {life_left: design.life_members, Wear(limit_um): design.wear_members}
+    blends: dict[Target, tuple[Array, Reach]] = {}
+    rule, trust = None, 0.0
+    for target, its_learners in learners.items():
+        samples = take_samples(sampler, target, clock.ends_s)
+        if trials := try_members(its_learners, target, samples, folds, clock.ends_s):
+            weights, its_trust = weigh(trials, target)
+            trust = max(trust, its_trust)  # signals that tell of life tell of wear too
+            weights = toward_clock(weights, trust)
+            if target is life_left:
+                saving = CLEAR_SAVING + trust * (design.least_saving - CLEAR_SAVING)
+                said = trials.forecasts(weights)
+                rule = choose_rule(count_s, said, limit_um, settings.overrun_cost, saving)
+            if weights[1:].any():
+                blends[target] = weights, Reach.fit(trials, weights, target)
+    if not blends:
+        return None
+    panels = _fit_panels(sampler, clock, learners, blends)
+    # The same features are found again among fewer columns, and a plant need supply only those.
+    read = {column for panel in panels for _, member in panel.members for column in member.columns}
+    if not read:
+        return None
+    if not clock.slopes.size:
+        conditions = clocks.with_columns(conditions, [])
+        clock = fit_clock(conditions, limit_um)
+    sampler = Sampler.fit(
+        dataset, [signals[each] for each in sorted(read)], conditions, clock.ends_s
+    )
+    panels = _fit_panels(sampler, clock, learners, blends)
+    return Auto(clock, sampler, panels, rule or ChangeRule(count_s))
 
 
 def _fit_panels(
-    dataset: Dataset, clock: Clock, steps: int, blends: dict[Target, Blend]
+    sampler: Sampler,
+    clock: Clock,
+    learners: Mapping[Target, tuple[Learner, ...]],
+    blends: Mapping[Target, tuple[Array, Reach]],
 ) -> list[_Panel]:
     panels = []
-    for target, blend in blends.items():
-        known = examples(prepare_lessons(dataset, clock, steps, target), target, clock)
-        members = [
-            (weight, fit_member(recipe, known))
-            for weight, recipe in zip(blend.weights[1:].tolist(), target.recipes, strict=True)
-            if weight
-        ]
-        panels.append(_Panel(target, blend, members))
+    for target, (weights, reach) in blends.items():
+        known = examples_of(
+            take_samples(sampler, target, clock.ends_s), target, clock, clock.ends_s
+        )
+        weighed = zip(weights[1:].tolist(), learners[target], strict=True)
+        members = [(weight, learn(known)) for weight, learn in weighed if weight]
+        panels.append(_Panel(target, float(weights[0]), members, reach))
     return panels

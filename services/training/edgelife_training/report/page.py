@@ -4,7 +4,7 @@ import io
 from base64 import b64encode
 from collections import Counter
 from importlib.resources import files
-from math import ceil
+from math import ceil, inf
 from pathlib import Path
 
 import jinja2
@@ -17,6 +17,7 @@ from edgelife.errors import UserError
 from edgelife_training.evaluation import Evaluation
 from edgelife_training.labels import labels, true_rul_s
 from edgelife_training.models import BASELINE_MODEL
+from edgelife_training.report.conclusion import conclude
 from edgelife_training.report.summary import evaluation_rows
 from edgelife_training.selection import RUNS, rank_columns, sound_columns
 from edgelife_training.settings import Target
@@ -45,19 +46,22 @@ def check_target(path: Path) -> None:
 
 
 def write_report(path: Path, title: str, dataset: Dataset, evaluation: Evaluation) -> None:
-    limit_um, models = evaluation.limit_um, evaluation.models
+    limit_um, models = evaluation.limit_um or inf, evaluation.models
     lives = [
         dict(zip(models, estimates, strict=True))
         for estimates in zip(*(result.estimates for result in models.values()), strict=True)
     ]
     ended = [each for each in lives if each[BASELINE_MODEL].life.end_s(limit_um)]
-    measured = [each for each in lives if each[BASELINE_MODEL].life.measured.any()]
+    measured = [
+        each for each in lives if evaluation.limit_um and each[BASELINE_MODEL].life.measured.any()
+    ]
     target: Target = "rul" if len(ended) > 1 else "wear"
     template = files(__package__).joinpath("page.html").read_text("utf-8")
     page = jinja2.Template(template, autoescape=True).render(
         title=title,
         dataset=dataset,
         evaluation=evaluation,
+        conclusion=conclude(evaluation, dataset).sentence,
         rows=evaluation_rows(evaluation),
         rul_plots=_plots(ended, limit_um, "rul"),
         wear_plots=_plots(measured, limit_um, "wear"),

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 import msgspec
 
 from edgelife_training.evaluation import Evaluation
+from edgelife_training.models import DEFAULT_MODEL
+from edgelife_training.report.conclusion import Conclusion
 from edgelife_training.scores import ALPHA, Scores, score_estimates
 
 # The words, the part of `Scores`, the field, and its format.
@@ -24,11 +26,14 @@ _MEASURES = (
     ("Remaining-wear fraction, RMSE", "wear", "fraction_rmse", ".2f"),
     ("Life used at the change", "change_now", "life_used", ".0%"),
     ("Edges run past the limit", "change_now", "overruns", "d"),
+    ("Cost, in edges an hour", "change_now", "cost_per_hour", ".3g"),
 )
 
 
 def evaluation_rows(evaluation: Evaluation) -> list[list[str]]:
     columns = {name: result.scores for name, result in evaluation.models.items()}
+    if evaluation.shuffled:
+        columns[f"{DEFAULT_MODEL}, shuffled"] = evaluation.shuffled
     if evaluation.fixed_interval:
         columns["fixed interval"] = Scores(None, None, evaluation.fixed_interval)
     return score_rows(columns)
@@ -45,12 +50,14 @@ def score_rows(columns: Mapping[str, Scores]) -> list[list[str]]:
     return rows
 
 
-def as_json(evaluation: Evaluation, late_s: float | None) -> str:
+def as_json(evaluation: Evaluation, conclusion: Conclusion, late_s: float | None) -> str:
     models = {
         name: msgspec.structs.asdict(result.scores)
         | {
             "by_life": {
-                each.life.name: score_estimates([each], evaluation.limit_um, late_s)
+                each.life.name: score_estimates(
+                    [each], evaluation.limit_um, late_s, evaluation.overrun_cost
+                )
                 for each in result.estimates
             }
         }
@@ -61,5 +68,8 @@ def as_json(evaluation: Evaluation, late_s: float | None) -> str:
         "folds": evaluation.folds,
         "models": models,
         "fixed_interval": evaluation.fixed_interval,
+        "overrun_cost": evaluation.overrun_cost,
+        "shuffled": evaluation.shuffled,
+        "sensors": conclusion,
     }
     return msgspec.json.encode(document).decode()

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from edgelife.dataset import Dataset, Life
+from edgelife.tooling.fixed_interval import Cost
 from edgelife_training.clock import with_columns
 from edgelife_training.evaluation import Evaluation, Split, evaluate, hold_out, splits
 from edgelife_training.importing.nasa import import_nasa
@@ -16,7 +17,7 @@ from edgelife_training.reproduce.milling import CAST_IRON, NASA_LIMIT_UM, PHM_LI
 from edgelife_training.reproduce.page import Table
 from edgelife_training.reproduce.trials import Bench
 from edgelife_training.reproduce.turning import LATE_S, LIMIT_UM, draw_test_tools
-from edgelife_training.scores import ChangeScores, RulScores, Scores, score_estimates
+from edgelife_training.scores import RulScores, Scores, score_estimates
 from edgelife_training.settings import Settings
 from edgelife_training.streaming import LifeEstimates, stream
 
@@ -128,6 +129,6 @@ def _intervals(rul: RulScores) -> list[str]:
     return [f"{rul.coverage:.0%}", f"{rul.last_third_coverage:.0%}", f"{rul.width_s:.0f}"]
 
 
-def _changes(changes: ChangeScores | None) -> list[str]:
+def _changes(changes: Cost | None) -> list[str]:
     assert changes
     return [f"{changes.life_used:.0%}", str(changes.overruns)]
