@@ -4,14 +4,19 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
+from typer.testing import CliRunner
 
+from edgelife.bundle import save_bundle
 from edgelife.errors import UserError
 from edgelife.model_overview import models_of
+from edgelife.plant import load_plant
 from edgelife.registry import Registry
+from edgelife_cli.main import app
 from edgelife_history.store import History
 from edgelife_training.plant_lives import PlantLives
 from edgelife_training.retraining import retrain
 from edgelife_training.shadowing import score_in_use
+from tests.integration.test_registry import clock
 from tests.support.made_up_lives import LIMIT_UM
 from tests.support.past import Past, plant_in
 
@@ -133,3 +138,26 @@ def test_a_version_in_shadow_is_scored_on_the_lives_that_end_meanwhile(tmp_path)
     shadow, active = (each.in_use for each in overview.versions)
     assert shadow.lives == active.lives == 6
     assert shadow.cost_per_hour < shadow.active_cost_per_hour == active.cost_per_hour
+
+
+def test_the_commands_take_a_tools_type_for_its_models_name(tmp_path):
+    (plant := tmp_path / "plant.yaml").write_text(
+        "machines: {lathe: {tools: {T1: {type: Ø8 drill}}}}", "utf-8"
+    )
+    save_bundle(clock(60), bundle := tmp_path / "clock.bundle")
+
+    def models(*words):
+        arguments = ["models", words[0], str(plant), *map(str, words[1:])]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+
+    models("publish", "Ø8 drill", bundle, "--promote")
+    models("publish", "Ø8 drill", bundle)
+    assert "has version 2 in shadow" in models("shadow", "Ø8 drill", "2")
+    assert "/2  clock  SHADOW" in models("list", "Ø8 drill")
+    assert "in shadow since" in models("score", "--name", "Ø8 drill")
+    with pytest.raises(UserError, match="needs a reason"):
+        models("promote", "Ø8 drill", "2", "--override", " ")
+    models("shadow", "Ø8 drill", "--stop")
+    (overview,) = models_of(load_plant(plant))
+    assert (overview.tools, overview.active.version) == ((("lathe", "T1"),), "1")
+    assert overview.shadow is None

@@ -10,8 +10,11 @@ from edgelife.prior import Prior
 _OUTPUTS = ("rul_s", "rul_low_s", "rul_high_s")
 
 
-def sum_model(*columns, **manifest):
-    """Says that an edge has 100 s left, less the sum of these columns."""
+def sum_model(*columns, rises=0.0, **manifest):
+    """Says that an edge has 100 s left, less the sum of these columns.
+
+    In its sample, each column has risen by so much since the edge was fresh.
+    """
     scaling = Scaling(*((value,) * len(columns) for value in (0.0, 1.0, -100.0, 100.0)))
     inputs = RowInputs(columns, 1, scaling)
     graph = helper.make_graph(
@@ -29,5 +32,7 @@ def sum_model(*columns, **manifest):
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
     described = Manifest(model="sum", prior=Prior(250, 100, 0.3), inputs=inputs, **manifest)
-    sample = inputs.typical(2) | dict.fromkeys(_OUTPUTS, np.full(2, 100, np.float32))
+    sample = inputs.typical(2)
+    sample["recent"] += np.float32(rises)
+    sample |= dict.fromkeys(_OUTPUTS, 100 - sample["recent"].sum(axis=(1, 2)))
     return Bundle(described, model.SerializeToString(), sample)

@@ -1,6 +1,7 @@
 """A bundle, loaded into ONNX Runtime and proved against its own sample."""
 
 import os
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -24,6 +25,9 @@ class Model:
 
     def __init__(self, bundle: Bundle) -> None:
         self.manifest = bundle.manifest
+        self.bears_faults = bool(self.manifest.settings.get("bears_faults"))
+        """It fills in a faulty channel's columns from the others."""
+        self._reliances: dict[tuple[int, ...], float] = {}
         if self.manifest.inputs is None:
             return
         try:
@@ -31,12 +35,33 @@ class Model:
             self._inputs = [each.name for each in self._session.get_inputs()]
             self._outputs = [each.name for each in self._session.get_outputs()]
             self._prove(bundle.sample)
+            rows = len(bundle.sample[self._outputs[0]])
+            self._sample = self.manifest.inputs.typical(rows) | bundle.sample
         except Exception as error:  # ONNX Runtime's errors share no narrower class
             raise UserError(f"the {self.manifest.model} model fails its trial: {error}") from error
 
     def run(self, feed: Feed) -> Feed:
         outputs = self._session.run(None, {name: feed[name] for name in self._inputs})
         return dict(zip(self._outputs, outputs, strict=True))
+
+    def reliance(self, places: tuple[int, ...]) -> float:
+        """The share of what a model of windows reads from wear that it reads in these columns.
+
+        It is found on the bundle's sample, by setting the columns back to a fresh edge's.
+        """
+        if places not in self._reliances:
+            columns = self._sample["baseline"].shape[1]
+            theirs, whole = self._missed(places), self._missed(range(columns))
+            self._reliances[places] = min(1.0, theirs / whole) if whole else len(places) / columns
+        return self._reliances[places]
+
+    def _missed(self, places: Iterable[int]) -> float:
+        sample, fresh = self._sample, list(places)
+        recent = sample["recent"].copy()
+        recent[:, :, fresh] = sample["baseline"][:, None, fresh]
+        name = "rul_s" if "rul_s" in self._outputs else "wear_um"
+        blind, seeing = self.run(sample | {"recent": recent}), self.run(sample)
+        return float(np.abs(blind[name] - seeing[name]).sum())
 
     def _prove(self, sample: Feed) -> None:
         if set(self._outputs) not in (_LIFE, _WEAR, _LIFE | _WEAR):

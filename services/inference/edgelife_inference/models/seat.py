@@ -81,11 +81,10 @@ class Seat(Struct):
 
         caution = SOUND
         if window.faults:
-            caution, lost = suitability.judge_channels(window.faults, where.by_channel)
+            caution, lost = suitability.judge_channels(window.faults, where.by_channel, model)
             # A lost channel keeps its last level. Left empty, it would read as a fresh edge's.
             last = np.frombuffer(self.recent[-size:], np.float32)
-            holds = self.recent and not model.manifest.settings.get("bears_faults")
-            values[lost] = last[lost] if holds else np.nan
+            values[lost] = last[lost] if self.recent and not model.bears_faults else np.nan
         if window.conditions:
             caution = suitability.worse(caution, suitability.judge_feed(window, first_cuts, inputs))
         if where.rises and np.isnan(values[where.rises + where.steady_only]).all():

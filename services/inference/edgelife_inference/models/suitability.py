@@ -9,13 +9,16 @@ from edgelife.inputs import PassInputs, RowInputs
 from edgelife.messages import Fault, ToolSettings, Window
 from edgelife.plant import Machine, Tool
 from edgelife_inference.models.first_cuts import FirstCuts
+from edgelife_inference.models.model import Model
 
 _OVERRIDE = "feed_override_pct"
 _ALIKE = 0.05
 """Rates, windows and overrides this close are the same; a driver turns 50 kHz into 51.2."""
 _DOUBTFUL = 1.5
-_LEAST_LEFT = 1 / 3
-"""The share of its signal columns without which a model does not speak."""
+_MOST_MENDED = 0.7
+"""The share of its columns that a model may lose, if it can fill them in from the others."""
+_MOST_MISSED = 0.35
+"""For any other, the share of its evidence. It sees that much less of the wear from then on."""
 
 
 class Caution(NamedTuple):
@@ -51,7 +54,7 @@ def misfit(manifest: Manifest, machine: Machine, tool: Tool | ToolSettings) -> s
 
 
 def judge_channels(
-    faults: Mapping[str, Fault], by_channel: Mapping[str, list[int]]
+    faults: Mapping[str, Fault], by_channel: Mapping[str, list[int]], model: Model
 ) -> tuple[Caution, list[int]]:
     """What the faults cost a model whose columns are `by_channel`, and which columns they take."""
     failed = [name for name in by_channel if faults.get(name, "clipped") != "clipped"]
@@ -59,11 +62,14 @@ def judge_channels(
     clipping = _clipping(faults, by_channel)
     if not lost:
         return clipping, []
-    left = 1 - len(lost) / sum(map(len, by_channel.values()))
+    if model.bears_faults:
+        share, most = len(lost) / sum(map(len, by_channel.values())), _MOST_MENDED
+    else:
+        share, most = model.reliance(tuple(lost)), _MOST_MISSED
     caveat = ", ".join(_fault_in_words(name, faults[name]) for name in failed)
-    if left < _LEAST_LEFT:
+    if share > most or len(failed) == len(by_channel):
         return Caution(caveat, withheld=True), lost
-    return worse(Caution(caveat, _DOUBTFUL / left), clipping), lost
+    return Caution(caveat, _DOUBTFUL / (1 - share)), lost
 
 
 def judge_waveforms(faults: Mapping[str, Fault], inputs: PassInputs) -> Caution:

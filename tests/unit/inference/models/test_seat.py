@@ -64,18 +64,27 @@ def test_a_dead_channel_does_not_silence_one_whose_name_begins_with_it():
     assert (said.forecast.rul_s, said.doubt, said.caveat) == (92, 1, "")
 
 
-def test_a_fault_costs_its_channel_and_widens_the_forecast_until_too_little_is_left():
-    bundle = sum_model("spindle_rms", "spindle_load_rms", "sound_rms")
+def with_dead(bundle, *dead):
+    """What is said once these channels have died, on an edge that was well worn by then."""
     lathe, floor = Lathe(), Floor(MODELLED, {"m/1": bundle})
     floor.feed(lathe.new_edge(), [window(lathe, 1, 1, 1) for _ in range(5)], window(lathe, 5, 5, 5))
-    for dead in (1, 2, 3):
-        faults = dict.fromkeys(CHANNELS[:dead], "dead")
-        floor.feed(window(lathe, *[np.nan] * dead, *[6] * (3 - dead), faults=faults))
-    one, two, three = floor.predictions[-3:]
+    values = [np.nan if name in dead else 6 for name in CHANNELS]
+    return floor.feed(window(lathe, *values, faults=dict.fromkeys(dead, "dead"))).predictions[-1]
+
+
+def test_a_fault_costs_as_much_as_the_model_relied_on_that_channel():
+    bundle = sum_model(*(f"{name}_rms" for name in CHANNELS), rises=[1, 2, 7])
+    little, more, most = (with_dead(bundle, name) for name in CHANNELS)
     # A dead channel keeps its last level, and does not go back to a fresh edge's.
-    assert (one.forecast.rul_s, one.caveat) == (100 - 5 - 6 - 6, "spindle is dead")
-    assert 1 < one.doubt < two.doubt
-    assert (three.forecast, three.withheld) == (None, True)
+    assert (little.forecast.rul_s, little.caveat) == (100 - 5 - 6 - 6, "spindle is dead")
+    assert 1 < little.doubt < more.doubt
+    assert (most.forecast, most.withheld) == (None, True)
+
+
+def test_a_model_that_bears_faults_speaks_until_few_of_its_columns_are_left():
+    bundle = sum_model(*(f"{name}_rms" for name in CHANNELS), settings={"bears_faults": True})
+    one, two, three = (with_dead(bundle, *CHANNELS[:dead]) for dead in (1, 2, 3))
+    assert (bool(two.forecast), 1 < one.doubt < two.doubt, three.withheld) == (True, True, True)
 
 
 @pytest.mark.parametrize(("machine", "left_s"), [("lathe", 92), ("mill", 93), ("press", 93)])
