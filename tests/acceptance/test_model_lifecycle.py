@@ -84,9 +84,8 @@ def test_no_damaged_or_unfit_bundle_ever_serves(make_shop):
     registry, good = Registry(shop.plant.models), force_model()
     shop.publish("force", good)
     service = shop.run(CHAIN)
-    service.logged("chain is ready")
     shop.send([lathe.new_edge(), *lathe.cut(5)])
-    until(shop.statuses, "the first status")
+    service.logged("chain is ready")
 
     def with_inputs(**changes):
         inputs = structs.replace(good.manifest.inputs, **changes)

@@ -14,6 +14,7 @@ from edgelife.host.link import link_to
 from edgelife.host.ports import Parcel
 from edgelife.plant import load_plant
 from edgelife.registry import Registry
+from edgelife_inference.models.announcing import announce_models
 from tests.support.command_line import EDGELIFE
 
 
@@ -91,6 +92,7 @@ class Shop:
                 "partitions": 2,
                 **settings.get("kafka", {}),
             }
+        self._announced = False
         self.save()
 
     def save(self):
@@ -113,7 +115,13 @@ class Shop:
         return self.services[-1]
 
     def send(self, records):
-        """Puts records on `windows`. Number windows yourself, rising for each machine."""
+        """Puts records on `windows`. Number windows yourself, rising for each machine.
+
+        Like a replay, it first tells each machine of its models.
+        """
+        if not self._announced:
+            self._linked(lambda link: announce_models(self.plant, link.send))
+            self._announced = True
         self._linked(lambda link: link.send(records))
 
     def post(self, topic, machine, payload):

@@ -30,7 +30,7 @@ async def start(process: "Process", services: Collection[str], only: Collection[
     plant, wanted = process.plant, set(services)
     if plant.kafka is None and wanted & {*CHAIN, "fleet"}:
         wanted |= {*CHAIN}
-    if "inference" in wanted:
+    if "inference" in wanted or ("daq" in wanted and process.until_done):
         await announce_models(process)
     names = only or plant.machines
     live = {name: plant.machines[name] for name in names if plant.machines[name].live}
