@@ -41,6 +41,22 @@ def channel_names(packed: str) -> set[str]:
     return {channel for channels, features in groups if features for channel in channels}
 
 
+@lru_cache(maxsize=2048)
+def sensor_names(packed: str) -> tuple[str, ...]:
+    """A live window's sensors, in their order. A table's row has none."""
+    groups = msgspec.json.decode(packed, type=_Groups)
+    return tuple(groups[0][0]) if groups and groups[0][1] else ()
+
+
+@lru_cache(maxsize=2048)
+def with_rises(packed: str) -> str | None:
+    """The columns, followed by each sensor's `RISES`; None if that would be too many."""
+    sensors = sensor_names(packed)
+    if len(column_names(packed)) + len(sensors) * len(RISES) > MAX_COLUMNS:
+        return None
+    return pack_columns([*msgspec.json.decode(packed, type=_Groups), (sensors, RISES)])
+
+
 def channel_of(column: str, channels: Iterable[str]) -> str | None:
     """Given all of a machine's channels, so that `spindle_load_rms` is not laid on `spindle`."""
     return max((each for each in channels if belongs_to(column, each)), key=len, default=None)

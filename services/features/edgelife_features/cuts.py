@@ -18,8 +18,9 @@ LONGEST_CUT_S = 30.0
 """An engagement that goes on is reported as a cut of this length, then in short sections."""
 _SECTION_S = 5.0
 _AIR_MEMORY_S = 1.0
+_FLOOR = 0.003  # of the highest level that a channel has had in cut
 _RESPONDS = 0.25  # of the time that the most responsive channel has been above idle
-_STEP, _GATE, _FOLLOWED = range(3)
+_STEP, _GATE, _PARTS, _BLOCK, _FOLLOWED = range(5)
 """A slice is a row of these, then each follower's load and share, then each sensor's moments."""
 
 
@@ -27,11 +28,11 @@ class Slices(NamedTuple):
     """The time that one window adds."""
 
     step_s: float
-    gates: NDArray[np.int64]
+    control: NDArray[np.int64]
+    """(slices, the gate, the part counter and the block)."""
     moments: Floats
     """(slices, sensors, mean and standard deviation); NaN for a faulty sensor."""
     speed_rpm: float
-    block: str
 
 
 class Found(NamedTuple):
@@ -48,6 +49,8 @@ class CutFinder(Struct, array_like=True):
     followers: bytearray
     in_air: bytearray
     """Each sensor's mean in air; NaN until it has been seen there."""
+    highest: bytearray
+    """Each sensor's highest level in cut."""
     undecided: bytes = b""
     cut_s: float = 0.0
     """The length so far of the cut under way."""
@@ -61,7 +64,8 @@ class CutFinder(Struct, array_like=True):
         followers["is_force"] = layout.load_kind == "force"
         followers["is_motor"] = layout.loads_are_motors
         followers["indexed_s"] = np.inf
-        return cls(bytearray(followers), bytearray(np.full(len(layout.sensors), np.nan)))
+        in_air = np.full(len(layout.sensors), np.nan)
+        return cls(bytearray(followers), bytearray(in_air), bytearray(in_air.nbytes))
 
     @property
     def following(self) -> Records:
@@ -79,6 +83,11 @@ class CutFinder(Struct, array_like=True):
         variance = one["spread"] ** 2 + 0.8 * (one["mean_jitter"] ** 2 + one["spread_jitter"] ** 2)
         return float(one["mean"]), float(variance**0.5), bool(one["idle_s"])
 
+    def zeros(self, layout: ChannelLayout) -> Floats:
+        """What each sensor is measured from: a force's reading in air, and otherwise 0."""
+        in_air = np.frombuffer(self.in_air)
+        return np.where(layout.is_force & (in_air == in_air), in_air, 0.0)
+
     def assume_in_cut(self) -> None:
         """A recording has no air at its start, so its first level is not idle."""
         phases = self.following["phase"]
@@ -88,29 +97,35 @@ class CutFinder(Struct, array_like=True):
         """The tool has changed, or samples are lost: whatever was under way is over."""
         following = self.following
         following["undecided"] = following["low_slices"] = following["indexed_s"] = 0
+        # What is left of an excursion then is the spindle's, on a machine where that shows.
+        surging = (following["phase"] == engagement.OUT) & (following["start_peak"] > 0)
+        following["suspect"] |= surging
+        following["leapt"] |= surging
+        following["confirmed"] &= ~surging
+        following["out_s"][surging] = 1e-3
         self.undecided, self.cut_s, self.is_section, self.air_s = b"", 0.0, False, 0.0
 
     def find(self, slices: Slices, layout: ChannelLayout) -> Found:
-        count, followers = len(slices.gates), len(layout.load_slots)
+        count, followers = len(slices.control), len(layout.load_slots)
         moments_at = _FOLLOWED + 2 * followers
         earlier = np.frombuffer(self.undecided).reshape(-1, moments_at + 2 * len(layout.sensors))
         rows = np.empty((len(earlier) + count, earlier.shape[1]))
         rows[:-count], new = earlier, rows[-count:]
-        new[:, _STEP], new[:, _GATE] = slices.step_s, slices.gates
+        new[:, _STEP], new[:, _GATE:_FOLLOWED] = slices.step_s, slices.control
         new[:, moments_at:] = slices.moments.reshape(count, -1)
         loads = rows[:, _FOLLOWED:moments_at:2]
         shares = rows[:, _FOLLOWED + 1 : moments_at : 2]
         following = self.following
         for which, slot in enumerate(layout.load_slots):
             engagement.follow(
-                slices.moments[:, slot], slices.gates, slices.step_s, slices.speed_rpm,
+                slices.moments[:, slot], slices.control[:, 0], slices.step_s, slices.speed_rpm,
                 following, which, loads[:, which], shares[:, which],
             )  # fmt: skip
         heard = self._heard(loads, layout)
         load, share, decided = _combine(rows[:, _GATE], loads, shares, np.array(heard, np.int64))
         self.undecided = rows[decided:].tobytes()
         moments = rows[:decided, moments_at:].reshape(decided, len(layout.sensors), 2)
-        cuts, open_cut_s = self._report(rows[:decided], load, share, moments, slices.block)
+        cuts, open_cut_s = self._report(rows[:decided], load, share, moments, heard, layout)
         if not heard:
             return Found(cuts, 0.0, None, False)
         loudest = heard[0] if len(heard) == 1 else max(heard, key=lambda each: loads[:, each].sum())
@@ -129,8 +144,17 @@ class CutFinder(Struct, array_like=True):
         first = next(each for each, s in enumerate(engaged_s) if s >= _RESPONDS * max(engaged_s))
         return [first] if first in sound else [] if max(engaged_s) else sound[:1]
 
+    def _faintest(self, heard: list[int]) -> float:
+        return min(float(self.following["faintest"][heard].max(initial=0.0)), 1e30)
+
     def _report(
-        self, rows: Floats, load: Floats, share: Floats, moments: Floats, block: str
+        self,
+        rows: Floats,
+        load: Floats,
+        share: Floats,
+        moments: Floats,
+        heard: list[int],
+        layout: ChannelLayout,
     ) -> tuple[tuple[Cut, ...], float]:
         """Each run of slices in cut becomes a piece of a cut, and each run in air ends one."""
         cuts: list[Cut] = []
@@ -152,10 +176,14 @@ class CutFinder(Struct, array_like=True):
                 length_s=length_s,
                 ended=end < len(rows) or is_long,
                 load=load[start:end].astype("<f4").tobytes(),
-                channels=_levels_and_ripples(moments[start:end], in_air).tobytes(),
+                channels=_levels_and_ripples(
+                    moments[start:end], self.zeros(layout), np.frombuffer(self.highest)
+                ).tobytes(),
                 after_s=self.air_s,
                 fed=fed,
-                block=block,
+                block=int(rows[(start + end) // 2, _BLOCK]),
+                parts=None if rows[start, _PARTS] < 0 else int(rows[start, _PARTS]),
+                faintest=self._faintest(heard),
             )
             cuts.append(piece)
             self.cut_s, self.air_s = 0.0 if is_long else self.cut_s + length_s, 0.0
@@ -203,14 +231,18 @@ def _learn_air(moments: Floats, steps_s: Floats, in_air: Floats) -> None:
 
 
 @compiled
-def _levels_and_ripples(moments: Floats, in_air: Floats) -> NDArray[np.float32]:
-    """A ripple is a geometric mean, which the jolts of entry and exit hardly move."""
-    result = np.empty((len(in_air), 2), np.float32)
-    for slot in range(len(in_air)):
-        zero = 0.0 if np.isnan(in_air[slot]) else in_air[slot]
+def _levels_and_ripples(moments: Floats, zeros: Floats, highest: Floats) -> NDArray[np.float32]:
+    """A ripple is a geometric mean, which the jolts of entry and exit hardly move.
+
+    Both have a floor, or the noise of a drive at rest would seem to leap and fall.
+    """
+    result = np.empty((len(zeros), 2), np.float32)
+    for slot in range(len(zeros)):
         level = log_ripple = 0.0
         for place in range(len(moments)):
-            level += np.hypot(moments[place, slot, 0] - zero, moments[place, slot, 1])
-            log_ripple += np.log(moments[place, slot, 1])
-        result[slot, 0], result[slot, 1] = level / len(moments), np.exp(log_ripple / len(moments))
+            mean, spread = moments[place, slot]
+            level += np.hypot(mean - zeros[slot], spread) / len(moments)
+            log_ripple += np.log(spread + _FLOOR * max(highest[slot], abs(mean))) / len(moments)
+        highest[slot] = level if level > highest[slot] else highest[slot]
+        result[slot] = np.hypot(level, 10 * _FLOOR * highest[slot]), np.exp(log_ripple)
     return result

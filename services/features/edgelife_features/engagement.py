@@ -20,7 +20,10 @@ FOLLOWER = np.dtype(
         *((name, "f8") for name in ("mean", "spread", "mean_jitter", "spread_jitter")),
         *((name, "f8") for name in ("last_mean", "last_spread", "last_load")),
         # How much of a slice was cut: the excursion's first, its last, and the one after that.
-        *((name, "f8") for name in ("entry_duty", "exit_duty", "tail_duty", "gone_s")),
+        *(
+            (name, "f8")
+            for name in ("entry_duty", "exit_duty", "tail_duty", "gone_s", "high_s", "dip_ago_s")
+        ),
         ("watched_s", "f8"),  # how long jitter has been measured
         ("idle_s", "f8"),  # how long this idle level has held; 0 while it is only assumed
         # The excursion under way. `level` follows its load, and `highest` is the most of that.
@@ -31,10 +34,11 @@ FOLLOWER = np.dtype(
         ("cut_load", "f8"),  # of recent cuts
         ("indexed_s", "f8"),  # since the tool was changed, until the first excursion
         ("speed_rpm", "f8"),  # when the excursion began
+        ("faintest", "f8"),  # the least load that shows
         ("engaged_s", "f8"),  # in all
         *((name, "i8") for name in ("phase", "undecided", "low_slices")),
         *((name, "?") for name in ("is_motor", "is_force", "resting", "suspect", "confirmed")),
-        *((name, "?") for name in ("from_rest", "reversed", "after_index")),
+        *((name, "?") for name in ("from_rest", "reversed", "after_index", "leapt", "had_top")),
     ]
 )
 UNKNOWN, ASSUMED_IN_CUT, AIR, OUT, SETTLING = range(5)
@@ -91,9 +95,9 @@ def follow(
         rise = _rise(one, mean, spread, loads[now])
         if one.phase == OUT and one.confirmed and _is_leap(one, mean, spread, loads[now]):
             _decide(one, loads, shares, now - 1, True)
-            one.phase = AIR
+            one.phase, one.leapt = AIR, True
         if one.phase == SETTLING:
-            _settle(one, rise, step_s, speed_rpm, loads, shares, now)
+            _settle(one, rise, gates[index], step_s, speed_rpm, loads, shares, now)
         if one.phase == AIR:
             _in_air(one, mean, spread, rise, gates[index], step_s, speed_rpm)
         if one.phase == OUT:
@@ -111,8 +115,12 @@ def follow(
 @compiled
 def _is_leap(one: Any, mean: float, spread: float, load: float) -> bool:
     """A surge that follows a cut with no air between them."""
-    is_high = 0 < _LIKE_A_START * one.start_peak < np.hypot(mean, spread)
-    return bool(is_high and load > 1.8 * one.highest)
+    is_high = (
+        0
+        < max(_LIKE_A_START * one.start_peak, 1.2 * one.peak) * (one.start_peak > 0)
+        < np.hypot(mean, spread)
+    )
+    return bool(is_high and (load > 1.8 * one.highest or one.dip_ago_s < 0.3))
 
 
 @compiled
@@ -145,6 +153,7 @@ def _rise(one: Any, mean: float, spread: float, load: float) -> float:
         by_level = -by_level
     floor = max(0.0 if one.is_force else 0.02 * abs(one.mean), 1.0 if counted else 1e-30)
     by_spread = (spread - one.spread) / max(_JITTERS * one.spread_jitter, 0.7 * one.spread, floor)
+    one.faintest = max(noise, _FAINTEST * one.cut_load)
     if max(by_level, by_spread) < 1 and min(by_level, by_spread) < -1:
         return float(min(by_level, by_spread))
     return float(min(max(by_level, by_spread), load / max(_FAINTEST * one.cut_load, 1e-30)))
@@ -167,12 +176,13 @@ def _in_air(
     one: Any, mean: float, spread: float, rise: float, gate: int, step_s: float, speed_rpm: float
 ) -> None:
     size, idle_size = np.hypot(mean, spread), np.hypot(one.mean, one.spread)
-    if rise > (1 if one.watched_s > _FIRST_LOOK_S else 3):
+    is_new = one.watched_s <= _FIRST_LOOK_S or one.idle_s < _PLATEAU_S + 0.15
+    if rise > (3 if is_new else 1):
         one.phase, one.confirmed, one.speed_rpm = OUT, False, speed_rpm
         one.out_s = one.low_s = one.gone_s = one.level = one.highest = one.peak = one.last_load = (
             0.0
         )
-        one.low_slices, one.from_rest, one.resting = 0, one.resting, False
+        one.low_slices, one.from_rest, one.resting, one.had_top = 0, one.resting, False, False
         one.reversed = mean * one.mean < 0 and abs(one.mean) > 3 * one.spread
         one.after_index, one.indexed_s = one.indexed_s < _SOON_AFTER_INDEX_S, np.inf
         one.suspect = not one.is_force and (one.from_rest or one.reversed)
@@ -188,7 +198,7 @@ def _in_air(
         slowly = min(1.0, step_s / min(one.watched_s, 5 * _IDLE_MEMORY_S))
         one.mean_jitter += slowly * (abs(mean - one.last_mean) - one.mean_jitter)
         one.spread_jitter += slowly * (abs(spread - one.last_spread) - one.spread_jitter)
-        if rise < 0.6 or one.watched_s <= _FIRST_LOOK_S:  # idle must not climb along a slow entry
+        if rise < 0.6 or is_new:  # idle must not climb along a slow entry
             one.mean += weight * (mean - one.mean)
             one.spread += weight * (spread - one.spread)
 
@@ -209,8 +219,9 @@ def _in_excursion(
     one.entry_duty = one.entry_duty if one.out_s else duty
     one.undecided += 1
     one.out_s += step_s
-    one.peak = max(one.peak, size)
+    one.peak = max(one.peak, size if not one.confirmed or load < 1.1 * one.level else 0.0)
     one.engaged_s += step_s
+    one.dip_ago_s = 0.0 if load < 0.5 * one.level else one.dip_ago_s + step_s
     one.suspect |= not one.confirmed and 0 < _LIKE_A_NUDGE * one.start_peak < size
     blind = not one.idle_s or (one.suspect and one.from_rest)
     exit_load = max((_FALL_TO_AIR if blind else _DIP) * one.level, 0.1 * one.highest)
@@ -219,7 +230,8 @@ def _in_excursion(
             one.tail_duty = duty if rise > 1 and one.exit_duty > 0.8 else 0.0
         one.low_s += step_s
         one.low_slices += 1
-        is_gone = rise < _STAYS_IN_CUT or load < 0.05 * one.level or one.suspect or blind
+        is_gone = rise < _STAYS_IN_CUT or load < 0.05 * one.level or blind
+        is_gone |= one.suspect and _may_be_a_start(one)
         one.gone_s = one.gone_s + step_s if is_gone else 0.0
         if one.gone_s >= _EXIT_S or one.low_s >= _LONGEST_DIP_S:
             one.phase, one.lowest = SETTLING, load
@@ -227,6 +239,7 @@ def _in_excursion(
                 _decide(one, loads, shares, now, one.out_s - one.low_s >= _SHORTEST_CUT_S)
         return
     one.low_s, one.gone_s, one.low_slices, one.exit_duty = 0.0, 0.0, 0, duty
+    one.high_s, one.had_top = one.out_s, one.had_top or one.flat_s >= 0.19
     falling, one.last_load = (
         load < 0.8 * one.last_load,
         load,
@@ -237,17 +250,26 @@ def _in_excursion(
     held_s = _LONGEST_SURGE_S if _may_be_a_start(one) else _LONGEST_NUDGE_S
     if not falling and one.out_s >= (held_s if one.suspect else _CONFIRMED_AFTER_S):
         _decide(one, loads, shares, now, True)
-        one.confirmed, one.suspect = True, False
+        one.confirmed, one.suspect, one.leapt = True, False, False
 
 
 @compiled
 def _may_be_a_start(one: Any) -> bool:
-    return bool(one.from_rest or one.reversed or one.peak > _LIKE_A_START * one.start_peak)
+    return bool(
+        one.from_rest or one.reversed or one.leapt or one.peak > _LIKE_A_START * one.start_peak
+    )
 
 
 @compiled
 def _settle(
-    one: Any, rise: float, step_s: float, speed_rpm: float, loads: Floats, shares: Floats, now: int
+    one: Any,
+    rise: float,
+    gate: int,
+    step_s: float,
+    speed_rpm: float,
+    loads: Floats,
+    shares: Floats,
+    now: int,
 ) -> None:
     """The load has dropped. It comes back to idle, finds a new idle, or rises again."""
     load = loads[now]
@@ -266,6 +288,7 @@ def _settle(
         return
     was_off = not one.is_force and np.hypot(one.mean, one.spread) < 0.1 * abs(one.flat_mean)
     is_brief = one.out_s <= _LONGEST_SURGE_S
+    was_surge = True
     if is_brief and is_flat and (one.from_rest or (was_off and rise > 1)):
         one.start_peak, one.cut_load = one.peak, 0.0 if was_off else one.cut_load
         _decide(one, loads, shares, now - 1, False)
@@ -274,20 +297,29 @@ def _settle(
     else:
         _decide(one, loads, shares, now - 1, one.out_s >= _SHORTEST_CUT_S + _EXIT_S)
         _count_cut(one)
-    one.phase, one.suspect = AIR, False
-    if is_flat and (abs(rise) > 0.5 or not one.idle_s):
+        was_surge = False
+    one.phase, one.suspect, one.leapt = AIR, False, False
+    is_dip = gate == _FEEDING and rise > 0 and not was_surge
+    if is_flat and (abs(rise) > 0.5 or not one.idle_s) and not is_dip:
         _take_plateau(one)
 
 
 @compiled
 def _is_surge(one: Any, is_flat: bool, speed_rpm: float) -> bool:
     """A cut gives back the idle level that it left, and a change of speed does not."""
-    if one.reversed or one.from_rest or abs(speed_rpm - one.speed_rpm) > 0.1 * one.speed_rpm:
+    if one.reversed or one.from_rest or one.leapt:
+        return True
+    if abs(speed_rpm - one.speed_rpm) > 0.1 * one.speed_rpm and not one.had_top:
         return True
     before, after = np.hypot(one.mean, one.spread), np.hypot(one.flat_mean, one.flat_spread)
-    is_nudge = one.out_s <= _LONGEST_NUDGE_S
+    is_nudge = one.high_s <= _LONGEST_NUDGE_S and not one.had_top
+    is_high = _may_be_a_start(one)
     moved = abs(after - before) / max(before, after, 1e-30)
-    return bool(is_flat and moved > (0.04 if one.after_index or is_nudge else 0.3))
+    return bool(
+        is_flat
+        and moved > (0.04 if is_nudge or (one.after_index and is_high) else 0.3)
+        and (is_high or is_nudge)
+    )
 
 
 @compiled
@@ -299,7 +331,7 @@ def _count_cut(one: Any) -> None:
 @compiled
 def _take_plateau(one: Any) -> None:
     """The level now held is idle, unless it is a motor's at rest."""
-    one.phase, one.suspect = AIR, False
+    one.phase, one.suspect, one.leapt = AIR, False, False
     size, idle_size = np.hypot(one.flat_mean, one.flat_spread), np.hypot(one.mean, one.spread)
     experienced = one.cut_load or one.start_peak
     one.resting = bool(experienced and not one.is_force and size < _AT_REST * idle_size)

@@ -19,7 +19,7 @@ from edgelife_features.intake import Intake
 from edgelife_features.layout import ChannelLayout
 from edgelife_features.light_tools import LightTools
 from edgelife_features.runs import Pieces, Run, joined
-from edgelife_features.slices import OPEN, STOPPED, gates_of, sliced
+from edgelife_features.slices import OPEN, STOPPED, control_by_slice, sliced
 from edgelife_features.statistics import SUMMARY, Samples, features, summarise
 from edgelife_features.steadiness import Steadiness
 
@@ -105,7 +105,7 @@ class Measurer:
         cut, self.learned.open_pass = self.learned.open_pass, None
         if cut is None or self._machine.passes is None:
             return
-        shape, zeros = self._machine.passes.shape, self._zeros()
+        shape, zeros = self._machine.passes.shape, self.learned.cuts.zeros(self._layout)
         stretch = _Stretch(self._intake, cut.start_ns, cut.end_ns)
         waveform = np.full((len(shape.channels), shape.samples), np.nan, "<f4")
         for row, name in enumerate(shape.channels):
@@ -149,7 +149,7 @@ class Measurer:
         if not self._flag_marks_cuts and timeline.gate in ("feeding", "not_feeding"):
             open_cut_s = min(open_cut_s, frame.tally.open_s)
 
-        zeros = np.where(codes <= health.CLIPPED, self._zeros(), np.nan)
+        zeros = np.where(codes <= health.CLIPPED, self.learned.cuts.zeros(self._layout), np.nan)
         values = features(summaries[: len(zeros)], zeros).ravel()
         if layout.extras:
             values = np.concatenate([values, self._extras(stretch, zeros, conditions)])
@@ -176,11 +176,6 @@ class Measurer:
             air_s=min(learned.cuts.air_s, 1e9),
         )
 
-    def _zeros(self) -> NDArray[np.float64]:
-        """What each channel's features are measured from: a force's reading in air, else 0."""
-        in_air = np.frombuffer(self.learned.cuts.in_air)
-        return np.where(self._layout.is_force & (in_air == in_air), in_air, 0.0)
-
     def _conditions(self, summaries: Records) -> dict[str, float]:
         layout, conditions = self._layout, self._intake.timeline.said.conditions
         if not layout.conditions:
@@ -196,20 +191,20 @@ class Measurer:
         self, frame: Frame, stretch: _Stretch, codes: health.Codes, speed_rpm: float
     ) -> Found:
         """In the time since the frame before, which is not the window's if the hop differs."""
-        layout, learned, since_ns = self._layout, self.learned, frame.tally.gates[0][0]
+        layout, learned, since_ns = self._layout, self.learned, frame.tally.states[0][0]
         if learned.starts_in_cut:
             learned.starts_in_cut = False
             learned.cuts.assume_in_cut()
         if since_ns != frame.start_ns:
             stretch = _Stretch(self._intake, since_ns, frame.end_ns)
-        gates = gates_of(frame.tally.gates, frame.end_ns)
+        control = control_by_slice(frame.tally.states, frame.end_ns)
+        gates = control[:, 0]
         if not self._flag_marks_cuts:
             gates[gates != STOPPED] = OPEN
         spans = [(pieces, layout.slots(run.channels)) for run, pieces in stretch.spans]
         moments = sliced(spans, len(gates), layout.is_load, codes <= health.CLIPPED)
         step_s = max(frame.end_ns - since_ns, 1) / SECOND_NS / len(gates)
-        block = self._intake.timeline.said.block or ""
-        return learned.cuts.find(Slices(step_s, gates, moments, abs(speed_rpm), block), layout)
+        return learned.cuts.find(Slices(step_s, control, moments, abs(speed_rpm)), layout)
 
     def _judge_load(
         self, frame: Frame, found: Found, summaries: Records, samples_of: Callable[[int], Samples]

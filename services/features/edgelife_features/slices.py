@@ -1,11 +1,12 @@
 """Divides the time that a window adds into slices of about 50 ms, in which cuts are sought."""
 
 from collections.abc import Iterable, Sequence
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgelife.messages import SECOND_NS
+from edgelife.messages import SECOND_NS, Context
 from edgelife_features.compiling import compiled
 from edgelife_features.runs import Pieces
 from edgelife_features.statistics import Indices, Samples
@@ -25,14 +26,16 @@ _MOST_SLICES = 20_000
 _RUNS, _RUN_SAMPLES = 8, 16
 
 
-def gates_of(changes: Sequence[tuple[int, Gate]], end_ns: int) -> NDArray[np.int64]:
-    """The gate in the middle of each slice, given the times from which each gate held."""
-    start_ns = changes[0][0]
+def control_by_slice(states: Sequence[tuple[int, Gate, Context]], end_ns: int) -> NDArray[np.int64]:
+    """A row for each slice: the gate, the part counter or -1, and a checksum of the block."""
+    start_ns = states[0][0]
     count = min(max(1, round((end_ns - start_ns) / SECOND_NS / SLICE_S)), _MOST_SLICES)
-    gates = np.full(count, _GATES[changes[0][1]])
-    for time_ns, gate in changes[1:]:
-        gates[round(count * (time_ns - start_ns) / max(1, end_ns - start_ns)) :] = _GATES[gate]
-    return gates
+    control = np.empty((count, 3), np.int64)
+    for time_ns, gate, said in states:
+        first = round(count * (time_ns - start_ns) / max(1, end_ns - start_ns))
+        parts = -1 if said.parts is None else said.parts
+        control[first:] = _GATES[gate], parts, crc32((said.block or "").encode())
+    return control
 
 
 def sliced(

@@ -38,8 +38,8 @@ class Tally(NamedTuple):
 
     open_s: float
     feeding_s: float
-    gates: list[tuple[int, Gate]]
-    """Each state that it was in, with the time from which that held."""
+    states: list[tuple[int, Gate, Context]]
+    """Each state that it was in, from which time, and what else the control said then."""
 
 
 class Timeline(Struct, array_like=True):
@@ -74,15 +74,15 @@ class Timeline(Struct, array_like=True):
     def tally(self, now_ns: int, end_ns: int) -> Tally:
         """Moves on to `end_ns`, before which there must be no break."""
         spent_ns = {"open": 0, "feeding": 0, "not_feeding": 0, "stopped": 0}
-        gates = [(now_ns, self.gate)]
+        states = [(now_ns, self.gate, self.said)]
         while self.pending and self.pending[0].time_ns < end_ns - SNAP_NS:
             at_ns = max(now_ns, self.pending[0].time_ns)
             spent_ns[self.gate] += at_ns - now_ns
             now_ns = at_ns
             self.apply_next(now_ns)
-            gates.append((now_ns, self.gate))
+            states.append((now_ns, self.gate, self.said))
         spent_ns[self.gate] += end_ns - now_ns
-        return Tally(spent_ns["open"] / SECOND_NS, spent_ns["feeding"] / SECOND_NS, gates)
+        return Tally(spent_ns["open"] / SECOND_NS, spent_ns["feeding"] / SECOND_NS, states)
 
     def apply_next(self, now_ns: int) -> Mark:
         mark = self.pending.pop(0)

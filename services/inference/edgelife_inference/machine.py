@@ -9,6 +9,7 @@ from edgelife.plant import Machine
 from edgelife_inference.command_ids import CommandIds
 from edgelife_inference.edges.obeying import obey
 from edgelife_inference.edges.refusal import RefusedError
+from edgelife_inference.edges.reviews import Reviews
 from edgelife_inference.edges.tools import Tools
 from edgelife_inference.edges.working import Working
 from edgelife_inference.models.serving import Serving
@@ -23,6 +24,7 @@ class InferenceState(Struct):
     command_ids: CommandIds = field(default_factory=CommandIds)
     tools: Tools = field(default_factory=Tools)
     working: Working = field(default_factory=Working)
+    reviews: Reviews = field(default_factory=Reviews)
     serving: Serving = field(default_factory=Serving)
     watching: Watching = field(default_factory=Watching)
 
@@ -53,6 +55,13 @@ class InferenceState(Struct):
         if is_late and isinstance(observed, m.Window):
             # It was spooled while the edge was changed: its age errs safe, but its load would not.
             observed = replace(observed, steady=False, load=None, cuts=())
+        findings: tuple[m.Finding, ...] = ()
+        part_load = None
+        if is_late or isinstance(observed, m.Gap):
+            self.reviews.signatures.interrupt()
+        elif isinstance(observed, m.Window):
+            findings, part_load = self.reviews.take(observed, ledger, tools, self.working)
+            observed = self.reviews.signatures.with_rises(observed, ledger.tool)
         assert ledger.told
         return m.Prediction(
             observed.machine,
@@ -62,6 +71,8 @@ class InferenceState(Struct):
             ledger.told,
             ledger.odometer.cut_s,
             stories=self._news() if tools.untold else (),
+            findings=findings,
+            part_load=part_load,
             job=tools.job,
             listings=tools.catalogue.take_untold() if tools.catalogue.untold else (),
         )
@@ -91,6 +102,10 @@ class InferenceState(Struct):
             self.command_ids.remember(command, clock_ns, refused=bool(outcome.refusal))
         if isinstance(command, m.Activate) or outcome.refusal:
             return replace(outcome, job=self.tools.job)
+        if ledger := self.tools.ledgers.get(outcome.tool):
+            if isinstance(command, m.Relearn) and not outcome.repeat:
+                self.reviews.relearn(ledger)
+            self.reviews.refit(ledger, self.tools)
         listings = self.tools.catalogue.take_untold()
         return replace(outcome, stories=self._news(), listings=listings, job=self.tools.job)
 

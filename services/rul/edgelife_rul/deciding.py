@@ -9,7 +9,6 @@ from edgelife.tooling.catalogue import settings_of
 from edgelife.units import spoken_duration
 from edgelife_rul.alarms.announcing import Announcer
 from edgelife_rul.alarms.notices import notice_of
-from edgelife_rul.alarms.watches import WATCHES
 from edgelife_rul.alarms.wear import judge_wear
 from edgelife_rul.estimating.edge_in_use import EdgeInUse
 from edgelife_rul.estimating.estimate import estimate_of
@@ -66,8 +65,8 @@ class Decider:
             tool = self._state.tools[edge.tool]
         tool.life.age_s = max(0.0, prediction.age_s)
         self._follow_model(prediction, tool)
-        if finding := prediction.finding:
-            self._follow_finding(finding, tool)
+        for finding in prediction.findings:
+            self._follow_finding(finding)
         if isinstance(observed, m.Window):
             self._watch(observed, tool)
             if observed.cut_s:
@@ -189,13 +188,18 @@ class Decider:
                 tool.latch.doubted_at = tool.life.age_s, tool.life.edge.parts or 0.0
         return ""
 
-    def _follow_finding(self, finding: m.Finding, tool: ToolState) -> None:
+    def _follow_finding(self, finding: m.Finding) -> None:
+        if (tool := self._state.tools.get(finding.tool)) is None:
+            return
         if finding.kind == "sound":
             self._say.clear("breakage", tool)
         elif finding.kind == "breakage":
             self._say.trip("breakage", tool, finding.message)
         elif finding.kind == "maybe_changed":
             self._say.trip("edge_changed", tool, finding.message)
+        else:
+            event_id = f"unmatched:{finding.tool}:{self._cause.time_ns}"
+            self._say.note("unmatched", event_id, finding.message, finding.tool)
 
     def _follow_model(self, prediction: m.Prediction, tool: ToolState) -> None:
         life, name, time_ns = tool.life, tool.life.edge.tool, prediction.time_ns
@@ -224,13 +228,7 @@ class Decider:
         state, life = self._state, tool.life
         state.activity.take(window, life.edge.tool)
         self._say.clear("machine_silent", None)
-        for kind in WATCHES:
-            watches, about = (tool.watches, tool) if kind.per_tool else (state.watches, None)
-            watch = watches.get(kind.kind) or watches.setdefault(kind.kind, kind())
-            if trouble := watch.take(window, life):
-                self._say.trip(kind.kind, about, trouble)
-            elif trouble is not None:
-                self._say.clear(kind.kind, about)
-        broken = state.alarms.entries and state.alarms.active("breakage", life.edge.tool)
-        if window.steady and window.load and window.load > 0 and not broken:
-            life.take_load(window.load, window.conditions)
+        if trouble := state.sensors.take(window):
+            self._say.trip("sensor_fault", None, trouble)
+        elif trouble is not None:
+            self._say.clear("sensor_fault", None)

@@ -4,8 +4,8 @@ from msgspec import Struct, field
 
 from edgelife import messages as m
 from edgelife_rul.activity import Activity
+from edgelife_rul.alarms.sensors import SensorWatch
 from edgelife_rul.alarms.states import Alarms
-from edgelife_rul.alarms.watches import Watch
 from edgelife_rul.tool import ToolState
 
 
@@ -16,7 +16,7 @@ class RulState(Struct):
     tools: dict[str, ToolState] = {}
     activity: Activity = field(default_factory=Activity)
     alarms: Alarms = field(default_factory=Alarms)
-    watches: dict[m.AlarmKind, Watch] = {}
+    sensors: SensorWatch = field(default_factory=SensorWatch)
     receipts: list[m.Receipt] = []
     refused_ids: list[str] = []
     """Of the commands on alarms that were refused here, and so may be sent again."""

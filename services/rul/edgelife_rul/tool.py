@@ -2,9 +2,8 @@
 
 from msgspec import Struct, field
 
-from edgelife.messages import AlarmKind, Estimate, Reading, Story
+from edgelife.messages import Estimate, Reading, Story
 from edgelife.prior import Prior
-from edgelife_rul.alarms.watches import Watch
 from edgelife_rul.estimating.count import Count, count_left
 from edgelife_rul.estimating.edge_in_use import EdgeInUse
 from edgelife_rul.estimating.pace import Pace
@@ -51,7 +50,6 @@ class ToolState(Struct):
     caveat: str = ""
     pace: Pace = field(default_factory=Pace)
     latch: Latch = field(default_factory=Latch)
-    watches: dict[AlarmKind, Watch] = {}
     inherited: Inherited | None = None
     estimate: Estimate | None = None
 
@@ -76,8 +74,6 @@ class ToolState(Struct):
             self.life, self.earlier = self.earlier, None
         else:
             self.life, self.earlier = EdgeInUse(story), self.life
-            if story.age_s:  # it has made its first cuts, so the last edge's stand in
-                self.life.load.fresh = dict(self.earlier.load.fresh)
         self.caveat, self.latch = "", Latch()
 
     def follow(self, story: Story) -> None:

@@ -29,6 +29,7 @@ NoticeKind = Literal[
     "reading",
     "reading_withdrawn",
     "relearn",
+    "unmatched",
     "tool_edited",
     "job_named",
     "mounted",

@@ -130,7 +130,7 @@ class Prediction(Record, frozen=True, tag="Prediction"):
     """The model would have spoken, but for the `caveat`."""
     stories: tuple[Story, ...] = ()
     """Of every edge on the machine whose story this record changed."""
-    finding: Finding | None = None
+    findings: tuple[Finding, ...] = ()
     part_load: PartLoad | None = None
     """The tool has just finished its share of a part."""
     job: Name = ""

@@ -25,6 +25,7 @@ class Finding(Value, frozen=True):
     kind: Literal["breakage", "sound", "maybe_changed", "unmatched"]
     """`sound` follows a breakage once the edge cuts as its signature says again."""
     message: str = ""
+    tool: Name = ""
 
 
 class PartLoad(Value, frozen=True):

@@ -28,7 +28,12 @@ class Cut(Value, frozen=True):
     """The time in air before the cut began, since the last cut or tool change."""
     fed: bool = False
     """The control's feed flag marks this cut, so it may have no load."""
-    block: Name = ""
+    block: Count = 0
+    """A checksum of the program's line, or 0 if the control gives none."""
+    parts: Count | None = None
+    """The part counter as the piece began."""
+    faintest: Finite = 0.0
+    """The least load that can be told from idle."""
 
     def __post_init__(self) -> None:
         if len(self.load) % 4 or len(self.channels) % 8:

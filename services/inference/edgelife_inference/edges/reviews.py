@@ -1,51 +1,76 @@
-"""Takes what the signatures make of a tool's cuts into its ledger."""
+"""Sets a machine's windows against their signatures, and takes the result into the ledgers."""
 
-from typing import NamedTuple
-
+from msgspec import Struct, field
 from msgspec.structs import replace
 
-from edgelife.messages import Finding, LoadTrend, Window
+from edgelife.messages import Finding, PartLoad, Window
 from edgelife_inference.edges.ledger import Change, Declaration, Ledger
 from edgelife_inference.edges.tools import Tools
 from edgelife_inference.edges.working import Working
+from edgelife_inference.signatures.repeats import Repeats
+from edgelife_inference.signatures.review import EdgeInCut, Review
+from edgelife_inference.signatures.reviewing import Signatures
+
+_WAS_IT_CHANGED = "its load has dropped, as it does on a new edge. Was it changed?"
 
 
-class Review(NamedTuple):
-    """What the signatures say after one window."""
+class Reviews(Struct):
+    signatures: Signatures = field(default_factory=Signatures)
+    repeats: Repeats = field(default_factory=Repeats)
 
-    load: LoadTrend | None = None
-    learning: bool = False
-    parts: int = 0
-    """How many the machine has just finished, going by the repeats of its cuts."""
-    finding: Finding | None = None
-    changed_at_s: float | None = None
-    """The odometer at which a fresh edge plainly went in."""
+    def take(
+        self, window: Window, ledger: Ledger, tools: Tools, working: Working
+    ) -> tuple[tuple[Finding, ...], PartLoad | None]:
+        """`ledger` is the window's tool, which has already been aged by it."""
+        findings: tuple[Finding, ...] = ()
+        part_load = None
+        self.repeats.watch(window)
+        edge, odometer_s = _in_cut(ledger), ledger.odometer.cut_s
+        for review in self.signatures.review(window, edge, tools.job, odometer_s):
+            if (own := tools.ledgers.get(review.edge.tool)) is None:
+                continue
+            if review.parts and (parts := self.repeats.parts(own.tool, review.parts)):
+                for each in tools.ledgers.values():  # those made while learning come all at once
+                    each.tally.counting, each.tally.uncounted_s = True, 0.0
+                working.finish_parts(tools, parts)
+            if review.drop and review.edge.id == own.changes[-1].edge:
+                self._take_drop(review, window, own, tools)
+            if review.retell:
+                self.refit(own, tools)
+            if review.finding:
+                findings += (replace(review.finding, tool=own.tool),)
+            part_load = review.part_load if own is ledger else None
+        return findings, part_load
+
+    def refit(self, ledger: Ledger, tools: Tools) -> None:
+        """Also for after a command, which may have moved the edge's boundaries."""
+        if station := self.signatures.station(ledger.tool):
+            fitted = station.trend(_in_cut(ledger)), station.is_learning
+            if fitted != (ledger.load, ledger.learning):
+                ledger.load, ledger.learning = fitted
+                tools.tell(ledger)
+
+    def relearn(self, ledger: Ledger) -> None:
+        if station := self.signatures.station(ledger.tool):
+            station.relearn()
+
+    def _take_drop(self, review: Review, window: Window, ledger: Ledger, tools: Tools) -> None:
+        assert review.drop
+        change = ledger.changes[-1]
+        if review.drop.is_plain:
+            before, change.doubted_s = tools.stories(ledger), None
+            _infer_change(ledger, review.drop.at_s, window)
+            tools.tell_changes(ledger, before)
+            ledger.forget_old(window.time_ns)
+        elif change.doubted_s is None:
+            change.doubted_s = review.drop.at_s
+            review.finding = Finding("maybe_changed", _WAS_IT_CHANGED)
+            tools.tell(ledger)
 
 
-def take_review(
-    review: Review, window: Window, ledger: Ledger, tools: Tools, working: Working
-) -> None:
-    """`ledger` is the window's tool, which has already been aged by it."""
-    if review.parts and working.parts is None:
-        working.finish_parts(tools, review.parts)
+def _in_cut(ledger: Ledger) -> EdgeInCut:
     change = ledger.changes[-1]
-    if review.changed_at_s is not None and review.changed_at_s > change.at.cut_s:
-        before = tools.stories(ledger)
-        _infer_change(ledger, review.changed_at_s, window)
-        tools.tell_changes(ledger, before)
-        ledger.forget_old(window.time_ns)
-    elif review.finding and review.finding.kind == "maybe_changed" and change.doubted_s is None:
-        change.doubted_s = ledger.odometer.cut_s
-        tools.tell(ledger)
-    else:
-        take_trend(review.load, review.learning, ledger, tools)
-
-
-def take_trend(load: LoadTrend | None, learning: bool, ledger: Ledger, tools: Tools) -> None:
-    """Also for after a command, which may have moved the boundaries that `load` is fitted in."""
-    if (load, learning) != (ledger.load, ledger.learning):
-        ledger.load, ledger.learning = load, learning
-        tools.tell(ledger)
+    return EdgeInCut(ledger.tool, change.edge, change.at.cut_s, change.known_age)
 
 
 def _infer_change(ledger: Ledger, odometer_s: float, window: Window) -> None:

@@ -11,12 +11,11 @@ from edgelife.messages import Edge, Interval, Method, Reading, Story
 from edgelife.prior import Prior
 from edgelife_rul.estimating.belief import Belief, Residual
 from edgelife_rul.estimating.count import Count
-from edgelife_rul.estimating.load import LoadRise
+from edgelife_rul.estimating.load import left_by_load
 
 _GUESSED_LOG_SD = 0.5
-_TELLING_RISE = 0.25
-"""The share of the worn-out rise below which the load says too little to project."""
-_LONGEST_S = 1e9
+_NEAR_END = 0.25
+"""Of an edge's age. Until then, the load does not overrule a model that reads the sensors."""
 
 
 class Outlook(NamedTuple):
@@ -36,9 +35,6 @@ class EdgeInUse(Struct):
     """The one that the belief goes by."""
     inspected_prior: Prior | None = None
     """Stands in for a model's prior, if the edge has been inspected without one."""
-    load: LoadRise = field(default_factory=LoadRise)
-    load_end_s: float | None = None
-    """The age at which the load will have risen to the tool's limit."""
     sensed: bool = False
     """A model has spoken of this edge."""
     withheld: bool = False
@@ -47,13 +43,6 @@ class EdgeInUse(Struct):
     @property
     def edge(self) -> Edge:
         return self.story.edge
-
-    def take_load(self, load: float, conditions: dict[str, float]) -> None:
-        self.load.take(load, conditions)
-        # Wear never heals, so a load that falls back does not lengthen the life.
-        used = self.load.highest / self.story.settings.load_rise
-        if used > _TELLING_RISE and self.load.rise > 0.9 * self.load.highest:
-            self.load_end_s = self.age_s / used
 
     def go_by(self, reading: Reading | None, prior: Prior | None, count: Count) -> None:
         """Rebuilds the belief on the latest reading that stands, leaving no trace of any other."""
@@ -77,6 +66,18 @@ class EdgeInUse(Struct):
             self._inspect(reading, prior)
 
     def outlook(self, prior: Prior | None, count: Count) -> Outlook:
+        """The load may cut a count or a model short, but is not trusted to extend either."""
+        other = self._without_load(prior, count)
+        left = left_by_load(self.story.load, self.age_s, self.story.settings.load_rise)
+        if left is None or other.method == "inspection":
+            return other
+        if other.method == "model" and left.low > _NEAR_END * self.age_s:
+            return other
+        if other.rul_s and (left.likely >= other.rul_s.likely or left.low >= other.rul_s.low):
+            return other
+        return Outlook("load", left, other.wear_um)
+
+    def _without_load(self, prior: Prior | None, count: Count) -> Outlook:
         if believed := prior or self.inspected_prior:
             speaking = self.sensed and not self.withheld
             left = self.belief.remaining_s(self.age_s, believed)
@@ -86,11 +87,6 @@ class EdgeInUse(Struct):
                 self.belief.wear_um(self.age_s, believed),
                 "" if believed.calibrated else "too few lives are known to check this interval",
             )
-        # With no model, the load may cut today's count short, but is not trusted to extend it.
-        count_s = _LONGEST_S if count.left_s is None else self.age_s + count.left_s
-        if self.load_end_s and self.load_end_s < count_s:
-            left_s = max(0.0, self.load_end_s - self.age_s)
-            return Outlook("load", Interval(left_s, left_s / 2, left_s * 2 + self.age_s / 2))
         if count.left_s is not None:
             return Outlook("count", by_count(count.left_s, count.whole_s))
         return Outlook("none", None)

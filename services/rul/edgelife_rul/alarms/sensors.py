@@ -1,22 +1,17 @@
 """A channel that cannot be believed. Clipping is no such fault: it only widens the estimate."""
 
-from typing import ClassVar
-
 from msgspec import Struct
 
-from edgelife.messages import AlarmKind, Window
-from edgelife_rul.estimating.edge_in_use import EdgeInUse
+from edgelife.messages import Window
 
 _SOUND_WINDOWS = 5
 
 
-class SensorFault(Struct, tag=True):
-    kind: ClassVar[AlarmKind] = "sensor_fault"
-    per_tool: ClassVar[bool] = False
-
+class SensorWatch(Struct):
     sound_windows: int = 0
 
-    def take(self, window: Window, life: EdgeInUse) -> str | None:
+    def take(self, window: Window) -> str | None:
+        """What is wrong; "" if all is well again, and None if the window does not tell."""
         if failures := window.faults and [
             f"{channel} is {fault.replace('_', '-')}"
             for channel, fault in window.faults.items()

@@ -1,0 +1,78 @@
+"""Says which operation a cut is, from the order and shape of the cuts and the control's word."""
+
+import math
+from collections.abc import Sequence
+
+from edgelife_inference.signatures.signature import Operation, Signature
+from edgelife_inference.signatures.whole_cut import WholeCut
+
+_OUT_OF_ORDER = 0.003
+_MOST_SKIPPED = 8
+_STRAY = 2e-4
+"""How well a cut must fit some operation, or it is taken for none of them."""
+_LEVEL_SD = 0.25
+
+
+def chances_before(signature: Signature, cut: WholeCut) -> list[float]:
+    """For each operation, the chance that `cut` is that one, from what is known as it begins."""
+    operations, count = signature.operations, len(signature.operations)
+    chances = [_OUT_OF_ORDER / count] * count
+    for last, chance in enumerate(signature.following):
+        for place in range(last + 1, last + 1 + min(count, _MOST_SKIPPED)):
+            if chance < 1e-4:
+                break
+            shows = min(max(operations[place % count].seen, 0.05), 0.98)
+            chances[place % count] += chance * shows
+            chance *= 1 - shows
+    for place, operation in enumerate(operations):
+        if cut.opens:  # whatever became of the last visit, a new one starts at its beginning
+            chances[place] = (chances[place] + 0.05 * operation.opens) * (operation.opens + 0.01)
+        else:
+            chances[place] *= 1.02 - operation.opens
+        if cut.block and operation.block and cut.block != operation.block:
+            chances[place] *= 0.05
+        off = (cut.after_s - operation.after_s) / (0.2 + 0.3 * operation.after_s)
+        chances[place] *= 0.1 + 1 / (1 + off**2)
+    total = sum(chances)
+    return [chance / total for chance in chances]
+
+
+def place(signature: Signature, cut: WholeCut, before: Sequence[float]) -> int | None:
+    """Moves the signature on by this cut. None if it is no operation's."""
+    level = cut.level
+    chances = [
+        chance * _fit(operation, cut, level)
+        for chance, operation in zip(before, signature.operations, strict=True)
+    ]
+    total = sum(chances)
+    if total < _STRAY:
+        if level > 2 * cut.faintest or cut.fed:  # it may have been the next one, cut short
+            signature.following = [
+                (old + new) / 2 for old, new in zip(signature.following, before, strict=True)
+            ]
+        return None
+    signature.following = [chance / total for chance in chances]
+    return chances.index(max(chances))
+
+
+def recognises(signature: Signature, cuts: Sequence[WholeCut]) -> bool:
+    """Whether these cuts, in this order, are a stretch of the signature."""
+    operations = signature.operations
+    if len(cuts) < min(len(operations) + 1, 6):
+        return False
+    fits = [[_fit(each, cut, cut.level) > 0.02 for each in operations] for cut in cuts[-12:]]
+    return any(
+        sum(fit[(start + step) % len(fit)] for step, fit in enumerate(fits)) >= 0.8 * len(fits)
+        for start in range(len(operations))
+    )
+
+
+def _fit(operation: Operation, cut: WholeCut, level: float) -> float:
+    """From 0 to 1. Length decides, since wear, a chip or a break moves the level."""
+    slack_s = operation.slack_s * (1 if operation.is_plain or cut.fed else 3)
+    off = (cut.length_s - operation.length_s) / slack_s
+    if abs(off) > 1.5:
+        return 0.0
+    usual = operation.level * math.exp(operation.worn) + cut.faintest
+    away = math.log((level + cut.faintest) / usual) / _LEVEL_SD if level > 0 < usual else 3.0
+    return math.exp(-(off**2)) / (1 + away**2)

@@ -1,0 +1,73 @@
+"""What the cuts of one round add up to."""
+
+import math
+
+import numpy as np
+from msgspec import Struct
+
+from edgelife.messages import PartLoad
+from edgelife_inference.signatures.signature import Comparison, Signature
+from edgelife_inference.signatures.whole_cut import Floats, resampled
+
+_SHOWN_STEPS = 96
+
+
+class Round(Struct, array_like=True):
+    last: int = -1
+    """The operation of its latest cut."""
+    curves: dict[int, bytes] = {}
+    """By operation: the float32 load along the cut."""
+    comparisons: list[Comparison] = []
+    """Of the cuts that say something of wear."""
+    channel_sums: bytes = b""
+    """Float64 rows: the weighted logarithms of the levels and ripples, and their weights."""
+    end_s: float = 0.0
+    closed: bool = False
+
+    def add(self, comparison: Comparison, channels: Floats) -> None:
+        self.comparisons.append(comparison)
+        weights = comparison.weight * (channels == channels)
+        sums = np.stack([np.where(weights, weights * channels, 0.0), weights])
+        if self.channel_sums:
+            sums += np.frombuffer(self.channel_sums).reshape(2, -1)
+        self.channel_sums = sums.tobytes()
+
+    @property
+    def weight(self) -> float:
+        return sum(each.weight for each in self.comparisons)
+
+    @property
+    def load(self) -> float:
+        return sum(each.weight * each.load for each in self.comparisons) / self.weight
+
+    @property
+    def tail(self) -> float:
+        """The load over the last third of the round."""
+        left, total = (third := self.weight / 3), 0.0
+        for each in reversed(self.comparisons):
+            used = min(left, each.weight)
+            total += used * (each.load if used > 0.6 * each.weight else each.tail)
+            left -= used
+        return total / third
+
+    @property
+    def channels(self) -> Floats:
+        sums, weights = np.frombuffer(self.channel_sums).reshape(2, -1)
+        means: Floats = sums / np.where(weights, weights, np.nan)
+        return means
+
+    def part_load(self, signature: Signature, fresh: float, scatter: float) -> PartLoad:
+        """`fresh` is the logarithm of a fresh edge's load, as the trail has it."""
+        operations = signature.operations
+        length_s = sum(each.length_s for each in operations)
+        shown = []
+        for place, operation in enumerate(operations):
+            usual = operation.profile
+            got = np.frombuffer(self.curves.get(place, bytes(usual.nbytes)), np.float32)
+            steps = max(1, round(_SHOWN_STEPS * operation.length_s / length_s))
+            shown.append([resampled(got, steps), resampled(usual, steps)])
+        curves = np.nan_to_num(np.concatenate(shown, axis=1))
+        curves[1] *= math.exp(fresh - signature.anchor)
+        rise = math.exp(self.load + signature.anchor - fresh) - 1 if self.weight else 0.0
+        data = curves.astype("<f4").tobytes()
+        return PartLoad(signature.job[:200], length_s, data, scatter, rise, len(operations))

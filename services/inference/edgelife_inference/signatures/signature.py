@@ -1,0 +1,164 @@
+"""How a tool's operations look in one job, and how much each scatters."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from edgelife_inference.signatures.whole_cut import Floats, WholeCut
+
+_SLOWEST = 0.05
+"""An operation's shape is the mean of its cuts, and then moves by this share with each."""
+_FOLLOWS_WEAR = 0.3
+_PLAIN = 2.0
+"""A load shows plainly at this many times the faintest that can be told from idle."""
+
+
+class Comparison(NamedTuple):
+    """One cut against its operation. Each figure is the logarithm of a ratio."""
+
+    load: float
+    tail: float
+    """The same over the cut's last third."""
+    weight: float
+    """About the seconds for which the operation bears a real load."""
+
+
+class Operation(Struct, array_like=True):
+    length_s: float
+    after_s: float
+    opens: float
+    """How often it comes first after a tool change or a finished part."""
+    block: int
+    """0 unless the control has always given the same one."""
+    faintest: float
+    shape: bytes
+    """Float32: the load along the cut, then the least that it has lately been at each step."""
+    channels: bytes
+    """Float32 logarithms of each level and ripple: as first seen, then as of late."""
+    level: float
+    """The mean of the shape."""
+    worn: float = 0.0
+    """The logarithm of the load of late over the shape's."""
+    length_sd_s: float = 0.0
+    seen: float = 1.0
+    """The share of rounds in which it shows."""
+    cuts: int = 0
+
+    @classmethod
+    def like(cls, cut: WholeCut) -> Self:
+        shape = np.tile(cut.profile(), 2).astype(np.float32).tobytes()
+        channels = np.tile(cut.log_channels(), 2).astype(np.float32).tobytes()
+        return cls(
+            cut.length_s,
+            cut.after_s,
+            cut.opens,
+            cut.block,
+            cut.faintest,
+            shape,
+            channels,
+            cut.level,
+        )
+
+    @property
+    def profile(self) -> NDArray[np.float32]:
+        return np.frombuffer(self.shape, np.float32, len(self.shape) // 8)
+
+    @property
+    def floor(self) -> NDArray[np.float32]:
+        return np.frombuffer(self.shape, np.float32, offset=len(self.shape) // 2)
+
+    @property
+    def plain_load(self) -> float:
+        """The least load, in the shape's terms, that cannot fail to show."""
+        return _PLAIN * self.faintest / math.exp(self.worn)
+
+    @property
+    def is_plain(self) -> bool:
+        return self.level > self.plain_load
+
+    @property
+    def slack_s(self) -> float:
+        """How far a cut's length may be from this one's."""
+        return 0.1 + 0.03 * self.length_s + 4 * self.length_sd_s
+
+    def compare(self, curve: Floats) -> Comparison:
+        """Peaks count for no more than their time, since a spindle's surge may be one."""
+        profile = self.profile
+        weights = 1 / np.maximum(profile, max(self.level, 2 * self.plain_load, 1e-30))
+        got, usual = curve * weights, profile * weights
+        tail = len(usual) - max(1, len(usual) // 3)
+        weight = float(usual.sum())
+        return Comparison(
+            _log_ratio(float(got.sum()), weight),
+            _log_ratio(float(got[tail:].sum()), float(usual[tail:].sum())),
+            weight * self.length_s / len(usual),
+        )
+
+    def learn(self, cut: WholeCut, curve: Floats, load: float, afresh: bool) -> Floats:
+        """Returns its channels against those first seen, and against those of late.
+
+        `afresh` says that the edge is another, so that what was seen of late no longer holds.
+        """
+        self.cuts += 1
+        slow, quick = max(_SLOWEST, 1 / self.cuts), 1.0 if afresh else _FOLLOWS_WEAR
+        error_s = cut.length_s - self.length_s
+        self.length_s += slow * error_s
+        self.length_sd_s += slow * (1.25 * abs(error_s) - self.length_sd_s)
+        self.after_s += slow * (min(cut.after_s, 2 * self.after_s + 1) - self.after_s)
+        self.opens += slow * (cut.opens - self.opens)
+        self.faintest += slow * (cut.faintest - self.faintest)
+        self.block = self.block if self.block == cut.block else 0
+        self.worn += quick * (load - self.worn)
+
+        fresh, shape = curve / math.exp(load), np.frombuffer(self.shape, np.float32).reshape(2, -1)
+        shape = shape + np.array([[slow], [_SLOWEST]]) * (fresh - shape)
+        np.minimum(shape[1], fresh, out=shape[1])
+        self.shape, self.level = shape.astype(np.float32).tobytes(), float(shape[0].mean())
+
+        logs = cut.log_channels()
+        known = np.frombuffer(self.channels, np.float32).reshape(2, -1)
+        known = np.where(np.isnan(known), logs, known)
+        against: Floats = logs - known
+        known[1] += quick * np.where(against[1] == against[1], against[1], 0.0)
+        self.channels = known.astype(np.float32).tobytes()
+        return against
+
+
+class Signature(Struct, array_like=True):
+    job: str
+    operations: list[Operation]
+    marked: bool
+    """It was learned between tool changes or finished parts, and not from repeats alone."""
+    anchor: float = 0.0
+    """Added to the logarithm of a round's load, so that the trail runs on across jobs."""
+    rounds: int = 0
+    following: list[float] = []
+    """For each operation, the chance that the last cut was that one."""
+    channel_scatter: bytes = b""
+    """Float64 variances, from one cut of an operation to the next."""
+    fresh_channels: bytes = b""
+    """Float64 logarithms of a fresh edge's levels and ripples, over those first seen."""
+
+    @classmethod
+    def of(cls, job: str, cuts: Sequence[WholeCut], marked: bool) -> Self:
+        operations = [Operation.like(cut) for cut in cuts]
+        return cls(job, operations, marked, following=[1 / len(cuts)] * len(cuts))
+
+    @property
+    def is_part(self) -> bool:
+        """Whether to count parts by it. Faint cuts come and go, and an endless one has no part."""
+        return any(each.is_plain and (each.after_s or each.opens) for each in self.operations)
+
+    @property
+    def last_sure(self) -> int:
+        """The last operation that a round can be relied on to have."""
+        sure = (place for place, each in enumerate(self.operations) if each.seen > 0.8)
+        return max(sure, default=len(self.operations) - 1)
+
+
+def _log_ratio(got: float, usual: float) -> float:
+    return math.log(max(got, 1e-3 * usual) / usual) if usual > 0 else 0.0
