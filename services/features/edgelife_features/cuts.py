@@ -102,7 +102,7 @@ class CutFinder(Struct, array_like=True):
         following["suspect"] |= surging
         following["leapt"] |= surging
         following["confirmed"] &= ~surging
-        following["out_s"][surging] = 1e-3
+        following["out_s"][surging], following["indexed_s"][surging] = 1e-3, np.inf
         self.undecided, self.cut_s, self.is_section, self.air_s = b"", 0.0, False, 0.0
 
     def find(self, slices: Slices, layout: ChannelLayout) -> Found:

@@ -314,7 +314,7 @@ def _is_surge(one: Any, is_flat: bool, speed_rpm: float) -> bool:
     before, after = np.hypot(one.mean, one.spread), np.hypot(one.flat_mean, one.flat_spread)
     is_nudge = one.high_s <= _LONGEST_NUDGE_S and not one.had_top
     is_high = _may_be_a_start(one)
-    moved = abs(after - before) / max(before, after, 1e-30)
+    moved = (abs(after - before) - 0.5 * one.faintest) / max(before, after, 1e-30)
     return bool(
         is_flat
         and moved > (0.04 if is_nudge or (one.after_index and is_high) else 0.3)

@@ -45,7 +45,7 @@ class Reviews(Struct):
     def refit(self, ledger: Ledger, tools: Tools) -> None:
         """Also for after a command, which may have moved the edge's boundaries."""
         if station := self.signatures.station(ledger.tool):
-            fitted = station.trend(_in_cut(ledger)), station.is_learning
+            fitted = station.judge.trend(_in_cut(ledger)), station.is_learning
             if fitted != (ledger.load, ledger.learning):
                 ledger.load, ledger.learning = fitted
                 tools.tell(ledger)

@@ -17,6 +17,8 @@ _SPIKE = 1.5
 _LIKE = 0.45
 """The logarithm of the ratio within which a cut is taken to have begun as its operation does."""
 _FEWEST_CUTS = 3
+_SURE = 0.8
+_LOADING_S, _SET_UP_S = 3.0, 300.0
 
 
 class Overdue(Struct, array_like=True):
@@ -28,6 +30,20 @@ class Overdue(Struct, array_like=True):
 
 def is_dependable(operation: Operation) -> bool:
     return operation.cuts >= _FEWEST_CUTS and operation.seen > 0.85
+
+
+def sure_place(signature: Signature, chances: list[float], cut: WholeCut) -> int | None:
+    """The operation that a cut has begun as, unless there is any doubt."""
+    place = chances.index(max(chances))
+    operation = signature.operations[place]
+    if chances[place] < _SURE or not (signature.is_proven and is_dependable(operation)):
+        return None
+    # A cut that comes late may be the next one, or after a long stop, another job's. Only the
+    # wait for a part to be loaded is free to vary.
+    slack_s = 0.2 + 0.1 * operation.after_s + 4 * operation.after_sd_s
+    late_s = cut.after_s - operation.after_s
+    is_loading = cut.fed or (not place and operation.after_s > _LOADING_S)
+    return place if -slack_s < late_s < (_SET_UP_S if is_loading else slack_s) else None
 
 
 def feeds_unloaded(operation: Operation, cut: WholeCut) -> bool:
@@ -65,14 +81,23 @@ def stopped_short(signature: Signature, place: int, cut: WholeCut) -> Overdue | 
             return Overdue((int(places[needed - 1]) + 1) * step_s, spiked)
     if spiked and short_s > 0.05 + 3 * operation.length_sd_s:
         return Overdue(short_s, spiked)
-    if spiked or short_s > 0.05 + 0.01 * operation.length_s + 3 * operation.length_sd_s:
-        # Too little to go by, and a pause between cuts is no fault. Together they are one.
-        if (due_s := next_due_s(signature, place)) is not None:
-            return Overdue(max(short_s, 0.0) + 1.2 * due_s, spiked)
-    return None
+    # Too little to go by, and a pause between cuts is no fault. Together they are one.
+    is_odd = spiked or short_s > 0.08 + 0.01 * operation.length_s + 4 * operation.length_sd_s
+    due_s = _next_due_s(signature, place) if is_odd else None
+    return None if due_s is None else Overdue(max(short_s, 0.0) + 1.2 * due_s, spiked)
 
 
-def next_due_s(signature: Signature, last: int, opening: bool = False) -> float | None:
+def due_in_visit_s(signature: Signature, opening: bool) -> float | None:
+    """The time in air by which a cut that is left of the visit must have shown.
+
+    Where a flag marks cuts, none is due."""
+    last = signature.following.index(max(signature.following))
+    is_sure = signature.is_proven and signature.following[last] > _SURE
+    is_fed = signature.operations[last].fed
+    return _next_due_s(signature, last, opening) if is_sure and not is_fed else None
+
+
+def _next_due_s(signature: Signature, last: int, opening: bool = False) -> float | None:
     """The time in air by which a later cut of this visit must have shown; None if none must.
 
     With `opening`, the visit is the one that follows operation `last`.

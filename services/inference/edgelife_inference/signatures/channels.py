@@ -62,7 +62,7 @@ class Channels(Struct, array_like=True):
             signature.fresh_channels = (logs - rise).tobytes()
         learns = is_fresh and self.rounds <= _YOUNG_ROUNDS
         weight = max(0.15, 1 / signature.rounds) if learns else 0.0
-        fresh = _toward(signature.fresh_channels, logs - rise, weight)
+        fresh = _toward(signature.fresh_channels, logs, weight)
         self.smoothed, signature.fresh_channels = smoothed.tobytes(), fresh.tobytes()
         self.rises = np.expm1(np.clip(smoothed - fresh, -9, 9)).astype("<f4").tobytes()
 

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from edgelife.messages import PartLoad
 from edgelife_inference.signatures.signature import Comparison, Signature
-from edgelife_inference.signatures.whole_cut import Floats, resampled
+from edgelife_inference.signatures.whole_cut import Floats, WholeCut, resampled
 
 _SHOWN_STEPS = 96
 
@@ -31,6 +32,22 @@ class Round(Struct, array_like=True):
         if self.channel_sums:
             sums += np.frombuffer(self.channel_sums).reshape(2, -1)
         self.channel_sums = sums.tobytes()
+
+    def show_unfinished(self, signature: Signature, place: int, cut: WholeCut) -> None:
+        """Adds a cut as far as it has come, only to be shown."""
+        operation, shown = signature.operations[place], replace(cut)
+        shown.bridge(max(0.0, operation.length_s - shown.length_s))
+        self.curves[place] = shown.profile(len(operation.profile)).astype("f4").tobytes()
+
+    def is_most_of(self, signature: Signature) -> bool:
+        operations = signature.operations
+        placed_s = sum(operations[place].length_s for place in self.curves)
+        return placed_s >= 0.5 * sum(each.length_s * each.seen for each in operations) > 0
+
+    def telling_share(self, signature: Signature) -> float:
+        """Of the cuts that should have said something of wear, how many did."""
+        plain = sum(each.is_plain and each.seen > 0.8 for each in signature.operations)
+        return len(self.comparisons) / max(1, plain)
 
     @property
     def weight(self) -> float:

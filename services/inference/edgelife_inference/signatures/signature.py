@@ -1,7 +1,7 @@
 """How a tool's operations look in one job, and how much each scatters."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from edgelife_inference.signatures.whole_cut import Floats, WholeCut
 
 _SLOWEST = 0.05
 """An operation's shape is the mean of its cuts, and then moves by this share with each."""
+_PROVING_ROUNDS = 3
 _FOLLOWS_WEAR = 0.3
 _PLAIN = 2.0
 """A load shows plainly at this many times the faintest that can be told from idle."""
@@ -44,6 +45,8 @@ class Operation(Struct, array_like=True):
     worn: float = 0.0
     """The logarithm of the load of late over the shape's."""
     length_sd_s: float = 0.0
+    after_sd_s: float = 0.0
+    fed: bool = False
     seen: float = 1.0
     """The share of rounds in which it shows."""
     cuts: int = 0
@@ -108,7 +111,10 @@ class Operation(Struct, array_like=True):
         error_s = cut.length_s - self.length_s
         self.length_s += slow * error_s
         self.length_sd_s += slow * (1.25 * abs(error_s) - self.length_sd_s)
-        self.after_s += slow * (min(cut.after_s, 2 * self.after_s + 1) - self.after_s)
+        late_s = min(cut.after_s - self.after_s, self.after_s + 5)
+        self.after_s += slow * late_s
+        self.after_sd_s += slow * (1.25 * abs(late_s) - self.after_sd_s)
+        self.fed = cut.fed
         self.opens += slow * (cut.opens - self.opens)
         self.faintest += slow * (cut.faintest - self.faintest)
         self.block = self.block if self.block == cut.block else 0
@@ -147,6 +153,17 @@ class Signature(Struct, array_like=True):
     def of(cls, job: str, cuts: Sequence[WholeCut], marked: bool) -> Self:
         operations = [Operation.like(cut) for cut in cuts]
         return cls(job, operations, marked, following=[1 / len(cuts)] * len(cuts))
+
+    def count_round(self, shown: Collection[int]) -> None:
+        self.rounds += 1
+        for place, operation in enumerate(self.operations):
+            weight = max(_SLOWEST, 1 / (self.rounds + 1))
+            operation.seen += weight * ((place in shown) - operation.seen)
+
+    @property
+    def is_proven(self) -> bool:
+        """Its scatter has been measured on enough rounds to raise an alarm by."""
+        return self.rounds >= _PROVING_ROUNDS
 
     @property
     def is_part(self) -> bool:

@@ -122,7 +122,10 @@ class Trail(Struct, array_like=True):
         loads = self._table[-8:, 1]
         return float(loads[-1] - loads[:-3].mean()) if len(loads) > 4 else 0.0
 
-    def drop(self, start_s: float, usual: float | None, known_age: bool) -> Drop | None:
+    def drop(
+        self, start_s: float, usual: float | None, known_age: bool, may_infer: bool
+    ) -> Drop | None:
+        """Each drop is given once. A doubtful one first has a few rounds to become plain."""
         points = self.since(max(start_s, self.judged_s))
         loads = points[-14:, 1].tolist()
         best = 0.0, 0, 0.0, 0.0
@@ -145,7 +148,10 @@ class Trail(Struct, array_like=True):
             low > fresh - slack or (not known_age and usual is None)
         )
         is_plain = sds > 5.3 and high - low > 0.16 and is_fresh and (was_wear or low < fresh - 0.1)
-        return Drop(at_s, is_plain) if is_plain or after >= 5 else None
+        if not ((is_plain and may_infer) or after >= 5):
+            return None
+        self.judged_s = at_s
+        return Drop(at_s, bool(is_plain and may_infer))
 
     @property
     def _table(self) -> Floats:

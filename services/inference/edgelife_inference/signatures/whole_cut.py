@@ -14,12 +14,12 @@ _FEWEST_STEPS, _MOST_STEPS = 3, 128
 
 
 class WholeCut(Struct, array_like=True):
-    after_s: float
-    opens: bool
+    after_s: float = 0.0
+    opens: bool = False
     """It is the tool's first since a tool change or a finished part."""
-    fed: bool
-    block: int
-    faintest: float
+    fed: bool = False
+    block: int = 0
+    faintest: float = 0.0
     length_s: float = 0.0
     load: bytes = b""
     channel_sums: bytes = b""
@@ -75,4 +75,5 @@ def resampled(curve: NDArray[np.floating], steps: int) -> Floats:
     area = np.zeros(len(curve) + 1)
     np.cumsum(curve, out=area[1:])
     at = np.interp(np.arange(steps + 1) * (len(curve) / steps), np.arange(len(area)), area)
-    return (at[1:] - at[:-1]) * (steps / len(curve))
+    means: Floats = (at[1:] - at[:-1]) * (steps / len(curve))
+    return means
