@@ -24,7 +24,8 @@ ROUNDS = 60
 PAGES = {
     "edges": ["plant", "edges?limit=50", "alarms?waiting=true&limit=3"],
     "search": ["plant", "edges?limit=50&search=lathe-1+t4", "alarms?waiting=true&limit=3"],
-    "one edge": ["plant", "edges?machine=lathe-7&tool=T4", "alarms?machine=lathe-7"],
+    "one edge": ["plant", "edges?machine=lathe-7&tool=T4", "machines/lathe-7"],
+    "pick list": ["plant", "due?limit=500&before=2100-01-01T00:00"],
     "machines": ["plant", "machines?limit=50"],
     "largest page of the API": ["edges?limit=500&offset=11500"],
 }
@@ -53,7 +54,9 @@ def _statuses():
     def edge(machine, tool):
         left_s = chance.uniform(10, 5000)
         soon = Interval(4 * left_s, 3 * left_s, 6 * left_s)
-        return estimate(machine, tool, left_s, wear_um=120.0, parts=soon, change_in_s=soon)
+        return estimate(
+            machine, tool, left_s, wear_um=120.0, parts=soon, change_in_s=soon, due_in_s=soon.low
+        )
 
     return [
         status(name, *(edge(name, tool) for tool in TOOLS), alarms=[alarm("change_soon", "T4")])

@@ -1,9 +1,25 @@
-"""The board on a running chain: simulated machines, real services and a real browser."""
+"""The board on a running chain: real services in processes of their own, and a real browser."""
+
+import re
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
+from tests.support.mtconnect_agent import LATHE, mtconnect_agent
 from tests.support.plants import until
+from tests.support.statuses import certificate_in
+
+TOKEN = "operator-0123456789"
+
+
+@pytest.fixture
+def agent():
+    """A lathe with no load to report, in the middle of a cut."""
+    devices = re.sub(rb"<DataItem id=.(z|over)?load.*?/>", b"", LATHE)
+    with mtconnect_agent(devices) as agent:
+        agent.observe(tool=4, asset="A7", execution="ACTIVE", rpm=900, feed=2, program="O1200")
+        yield agent
 
 
 def lathe(head_start):
@@ -28,17 +44,40 @@ def freshness(board):
     return {row["name"]: row["freshness"] for row in read(board, "machines")["rows"]}
 
 
-def test_an_operator_acknowledges_inspects_and_changes_an_edge(make_shop, on_kafka, page):
-    chain = make_shop({"machines": {"lathe-12": lathe("120s")}}, on_kafka).run()
+def test_an_operator_acknowledges_inspects_and_changes_an_edge(
+    make_shop, postgres, agent, page, tmp_path, monkeypatch
+):
+    """As a plant is deployed: a control alone, Kafka, PostgreSQL, and HTTPS with a token."""
+    monkeypatch.setenv("CELL_TOKEN", TOKEN)
+    tokens = [{"name": "cell-3", "role": "operator", "token": "${CELL_TOKEN}"}]
+    secure = {name: str(path) for name, path in certificate_in(tmp_path).items()}
+    control = {"url": agent.url, "items": {"sister": "asset"}}
+    settings = {
+        "machines": {"lathe-12": {"control": control, "tools": {"T4": {"life": "1h"}}}},
+        "history": {"url": postgres.new_database()},
+        "board": {"port": 0, "tokens": tokens} | secure,
+    }
+    chain = make_shop(settings, on_kafka=True).run()
+    assert board_of(chain).startswith("https://")
     page.goto(board_of(chain))
+    page.get_by_label("Access token").fill(TOKEN)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.locator("a.edge-row")).to_contain_text("lathe-12 T4/A7")
+
+    page.get_by_role("link", name="Tools").click()
+    page.get_by_role("button", name="Edit lathe-12 T4").click()
+    page.get_by_label("Count, minutes").fill("0.05")
+    page.get_by_label("Your name").fill("night shift")
+    page.get_by_role("button", name="Save tool").click()
+    expect(page.locator(".event-row")).to_contain_text("by night shift (cell-3)")
+
+    page.get_by_role("link", name="Edges").click()
     alarm = page.locator(".alarm", has_text="Change at the next stop")
-    expect(alarm).to_contain_text("lathe-12, T4: ")
+    expect(alarm).to_contain_text("lathe-12, T4/A7: ")
     page.locator("a.edge-row", has_text="Change now").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("lathe-12 T4")
+    expect(page.get_by_role("heading", level=1)).to_have_text("lathe-12 T4/A7")
 
     alarm.get_by_role("button", name="Acknowledge").click()
-    page.get_by_label("Your name").fill("night shift")
-    page.locator("dialog").get_by_role("button", name="Acknowledge").click()
     expect(alarm).to_contain_text("acknowledged by night shift")
 
     page.get_by_role("button", name="Inspection").click()
@@ -47,6 +86,7 @@ def test_an_operator_acknowledges_inspects_and_changes_an_edge(make_shop, on_kaf
     expect(page.locator(".inspection-row")).to_contain_text("243 µm")
     expect(page.get_by_role("img", name="Flank wear").locator(".diamond")).to_have_count(1)
 
+    agent.observe(execution="READY", rpm=0)
     page.get_by_role("button", name="New edge").click()
     page.get_by_label("Worn").check()
     page.get_by_role("button", name="Start new edge").click()
@@ -60,7 +100,9 @@ def test_an_operator_acknowledges_inspects_and_changes_an_edge(make_shop, on_kaf
     page.get_by_role("button", name="Undo the change").click()
     expect(page.locator(".life-row")).to_have_count(1)
 
-    page.get_by_role("link", name="Alarms").click()
+    page.get_by_role("link", name="Shift").click()
+    page.get_by_role("link", name="What happened").click()
+    page.get_by_role("button", name="Any time").click()
     expect(page.locator(".event-row", has_text="Acknowledged")).to_contain_text("night shift")
     chain.stop()
     expect(page.get_by_role("alert")).to_contain_text("No connection")
@@ -80,7 +122,7 @@ def test_each_replica_shows_every_machine_and_says_when_the_chain_stops(make_sho
     shows_all(second, "live")
     page.goto(board_of(second))
     first.kill()
-    assert read(board_of(second), "edges")["total"] == len(machines)
+    until(lambda: read(board_of(second), "edges")["total"] == len(machines), "every edge")
     expect(page.locator("a.edge-row")).to_have_count(len(machines))
 
     chain.kill()

@@ -95,6 +95,15 @@ def test_backdating_honours_the_time_zone(api, board):
     assert board.commands[0].at_ns == int(noon.timestamp()) * m.SECOND_NS
 
 
+def test_so_long_ago_is_marked_as_such_and_excludes_a_time(api, board):
+    api.post("/machines/lathe/new-edge", json=NEW_EDGE | {"ago_s": 1200})
+    (sent,) = board.commands
+    assert sent.ago
+    assert (sent.time_ns - sent.at_ns) / m.SECOND_NS == pytest.approx(1200, abs=30)
+    both = NEW_EDGE | {"ago_s": 1200, "at": "2024-03-01T13:00:00Z"}
+    assert "not both" in api.post("/machines/lathe/new-edge", json=both).json()["detail"]
+
+
 def test_a_clock_slightly_ahead_declares_nothing_for_the_future(api, board):
     at = datetime.now(UTC) + timedelta(seconds=50)
     api.post("/machines/lathe/new-edge", json=NEW_EDGE | {"at": at.isoformat()})

@@ -12,15 +12,25 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edgelife.archive import Archive
-from edgelife_fleet.api import commands, dispatch, live, models, money, past, shift, tools
+from edgelife_fleet.api import (
+    commands,
+    dispatch,
+    live,
+    models,
+    money,
+    past,
+    shift,
+    tool_import,
+    tools,
+)
 from edgelife_fleet.api.access import Access, admitted
 from edgelife_fleet.api.replies import Mistake, Refusal
 from edgelife_fleet.view import PlantView
 
 MAX_BODY_BYTES = 16_384
+MAX_SHEET_BYTES = 5_000_000
 
 _MISTAKES_NAMED = 6
-_JSON = "application/json"
 _BOARD = Path(__file__).parent.parent / "board"
 _SAFETY_HEADERS = {
     "Content-Security-Policy": (
@@ -58,7 +68,7 @@ def build_app(view: PlantView, send: dispatch.Send, archive: Archive) -> FastAPI
         dependencies=[Depends(admitted)],
         responses={"4XX": {"model": Refusal, "description": "Refused."}},
     )
-    for routes in (live, shift, past, tools, money, models, commands):
+    for routes in (live, shift, past, tools, tool_import, money, models, commands):
         api.include_router(routes.router)
     app.include_router(api)
     app.mount("/", StaticFiles(directory=_BOARD, html=True))
@@ -67,23 +77,25 @@ def build_app(view: PlantView, send: dispatch.Send, archive: Archive) -> FastAPI
 
 
 class _Guard:
-    """Stops reading a body that is too long or not JSON, and adds the safety headers."""
+    """Stops reading a body that is too long or of the wrong type, and adds the safety headers."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        body_bytes = 0
+        body_bytes, most_bytes, wanted = 0, MAX_BODY_BYTES, "application/json"
+        if scope.get("path") == f"/api{tool_import.PATH}":
+            most_bytes, wanted = MAX_SHEET_BYTES, "application/octet-stream"
 
         async def receive_within_limits() -> Message:
             nonlocal body_bytes
-            # A form on another site can post any type but this one.
-            if not Headers(scope=scope).get("content-type", "").lower().startswith(_JSON):
-                raise HTTPException(415, f"send JSON, with `Content-Type: {_JSON}`")
+            # A form on another site can post neither of these types.
+            if not Headers(scope=scope).get("content-type", "").lower().startswith(wanted):
+                raise HTTPException(415, f"send the body with `Content-Type: {wanted}`")
             message = await receive()
             body_bytes += len(message.get("body", b""))
-            if body_bytes > MAX_BODY_BYTES:
-                raise HTTPException(413, f"the body is over the limit of {MAX_BODY_BYTES} bytes")
+            if body_bytes > most_bytes:
+                raise HTTPException(413, f"the body is over the limit of {most_bytes} bytes")
             return message
 
         async def send_safely(message: Message) -> None:

@@ -1,7 +1,5 @@
 """What operators tell the chain of edges and alarms."""
 
-import time
-from datetime import datetime
 from functools import partial
 
 from fastapi import APIRouter, HTTPException
@@ -10,7 +8,6 @@ from edgelife import messages as m
 from edgelife_fleet.api import orders
 from edgelife_fleet.api.dispatch import RESPONSES, Receipt, Sender
 from edgelife_fleet.api.lookup import NamedMachine, Text
-from edgelife_fleet.api.times import nanoseconds
 
 router = APIRouter(prefix="/machines/{machine}", tags=["Commands"], responses=RESPONSES)
 command = partial(router.post, response_model_exclude_none=True)
@@ -19,7 +16,7 @@ command = partial(router.post, response_model_exclude_none=True)
 @command("/new-edge")
 async def new_edge(order: orders.NewEdge, send: Sender) -> Receipt:
     """A fresh edge went into the tool. This clears its wear alarms."""
-    return await send(m.NewEdge, order, at_ns=_ns(order.at))
+    return await send(m.NewEdge, order, **order.when())
 
 
 @command("/undo")
@@ -37,7 +34,7 @@ async def reason(order: orders.Reason, send: Sender) -> Receipt:
 @command("/inspection")
 async def inspection(order: orders.Measurement, send: Sender) -> Receipt:
     """Flank wear, as measured on each flute. With `corrects`, it replaces a reading."""
-    return await send(m.Inspection, order, flutes_um=tuple(order.flutes_um), at_ns=_ns(order.at))
+    return await send(m.Inspection, order, flutes_um=tuple(order.flutes_um), **order.when())
 
 
 @command("/withdraw")
@@ -82,8 +79,3 @@ async def receipt(found: NamedMachine, command: Text) -> Receipt:
     if known := found.receipt(command):
         return Receipt.of(known)
     raise HTTPException(404, f"{found.name} has no recent receipt for the command {command!r}")
-
-
-def _ns(at: datetime | None) -> int | None:
-    """A caller's clock may run a little ahead, but nothing is declared for the future."""
-    return None if at is None else min(nanoseconds(at), time.time_ns())

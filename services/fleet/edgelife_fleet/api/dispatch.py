@@ -1,6 +1,7 @@
 """Puts a request's commands into the log, and waits a little for the chain's answer."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -16,6 +17,8 @@ from edgelife_fleet.api.replies import Refusal, Reply
 
 SEND_WAIT_S = 10
 RECEIPT_WAIT_S = 4
+_LONGEST_WAIT_S = 15
+"""For all the receipts of one request."""
 
 Send = Callable[[m.AnyCommand], Awaitable[None]]
 
@@ -48,6 +51,13 @@ class Log:
     operator: Operator
     view: View
 
+    def __post_init__(self) -> None:
+        self._patient_until_s = time.monotonic() + _LONGEST_WAIT_S
+
+    @property
+    def is_behind(self) -> bool:
+        return self.response.status_code == 202
+
     def signature(self, person: str | None) -> str:
         token = self.operator.name
         if person and token and person != token:
@@ -66,8 +76,10 @@ class Log:
 
     async def answer(self, command: m.AnyCommand) -> m.Receipt | None:
         """None if the chain is slow, which makes the reply a 202."""
+        wait_s = min(RECEIPT_WAIT_S, self._patient_until_s - time.monotonic())
         try:
-            return await asyncio.wait_for(self.view.receipt(command), RECEIPT_WAIT_S)
+            async with asyncio.timeout(0 if self.is_behind else wait_s):
+                return await self.view.receipt(command)
         except TimeoutError:
             self.response.status_code = 202
             return None

@@ -2,13 +2,13 @@
 
 import time
 from datetime import datetime, timedelta
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 from edgelife import messages as m
 from edgelife.units import plausible_wear_um
-from edgelife_fleet.api.times import EPOCH, moment
+from edgelife_fleet.api.times import EPOCH, moment, nanoseconds
 
 _CLOCK_SKEW = timedelta(minutes=1)
 
@@ -45,11 +45,29 @@ class OfTool(Order):
     tool: Name
 
 
-class NewEdge(OfTool):
+class Dated(OfTool):
+    at: Past | None = None
+    """When it was so, if that was earlier. A new edge can be backdated by 24 hours."""
+    ago_s: float | None = Field(None, gt=0, le=1e8)
+    """The same as so long ago, which holds whatever any clock says."""
+
+    @model_validator(mode="after")
+    def _says_it_once(self) -> Self:
+        if self.at and self.ago_s:
+            raise ValueError("give at or ago_s, but not both")
+        return self
+
+    def when(self) -> dict[str, int | bool | None]:
+        """As a command says it. A caller's clock may run ahead, but not into the future."""
+        now_ns = time.time_ns()
+        if self.ago_s:
+            return {"at_ns": now_ns - round(self.ago_s * m.SECOND_NS), "ago": True}
+        return {"at_ns": min(nanoseconds(self.at), now_ns) if self.at else None}
+
+
+class NewEdge(Dated):
     reason: m.ChangeReason
     """Why the edge before it came out."""
-    at: Past | None = None
-    """When, if that was earlier; at most 24 hours ago."""
     replaces: Id | None = None
     """The edge that you saw in use. If it has since been changed, no second change is made."""
 
@@ -64,10 +82,8 @@ class Reason(OfTool):
     reason: m.ChangeReason
 
 
-class Measurement(OfTool):
+class Measurement(Dated):
     flutes_um: list[WearUm] = Field(min_length=1, max_length=64)
-    at: Past | None = None
-    """When the edge was in that state, if that was earlier."""
     removed: bool = False
     """The edge measured is the one that was last taken out."""
     edge: Id | None = None

@@ -163,7 +163,8 @@ class Machine(Reply):
     """Those of the plant file, and any others that have cut."""
     alarms: list[Alarm]
     job: str
-    stations: list[str]
+    stations: dict[str, list[str]]
+    """The tools of each: its own, its sisters, and those mounted in it."""
     parked: list[str]
     """The tools whose station holds another for now."""
 
@@ -174,16 +175,20 @@ class Machine(Reply):
         held = {station_of(tool) for tool in tools}
         for tool in machine.settings.tools.keys() - held:
             tools.setdefault(tool, "unknown")
+        tools = {tool: tools[tool] for tool in sorted(tools, key=by_number)}
+        stations: dict[str, list[str]] = {}
+        for tool in tools:
+            stations.setdefault(station_of(tool), []).append(tool)
         return cls(
             name=machine.name,
             freshness=machine.freshness(now_ns),
             heard=moment(machine.heard_ns) if status else None,
             activity=status.activity if status else None,
             tool=status.tool if status else "",
-            tools={tool: tools[tool] for tool in sorted(tools, key=by_number)},
+            tools=tools,
             alarms=[Alarm.of(machine, alarm) for alarm in sorted(machine.alarms, key=alarm_order)],
             job=status.job if status else "",
-            stations=sorted({station_of(tool) for tool in tools}, key=by_number),
+            stations=stations,
             parked=[each.edge.tool for each in machine.edges if each.parked],
         )
 

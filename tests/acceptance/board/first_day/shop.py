@@ -123,10 +123,11 @@ def first_day(folder):
     (port,) = free_ports(1)
     settings = {
         "name": "works",
-        "timezone": "Europe/Berlin",
+        "timezone": "Asia/Kolkata",
         "state": folder / "state",
         "models": str(folder / "models"),
         "board": {"port": port},
+        "money": {"currency": "EUR", "machine_hour": 60},
         "machines": {"unheard": {"tools": TOOLS}},
     }
     plant, started, over = Plant.model_validate(settings), Future(), threading.Event()

@@ -27,7 +27,7 @@ def test_an_edge_that_was_just_changed_leads_if_it_is_due_first(shop, page):
     lathe.change("T1").make(1, program).done()
     page.goto(f"{shop.url}/#/?machine={lathe.name}")
     expect(names(page)).to_have_text([f"{lathe.name} {tool}" for tool in ("T1", "T12", "T7")])
-    expect(page.locator("a.edge-row", has_text="age unknown")).to_have_count(2)
+    expect(page.locator("a.edge-row", has_text="Age unknown")).to_have_count(2)
 
 
 def test_the_search_understands_types_spellings_and_whole_names(shop, page):
@@ -83,6 +83,9 @@ def test_a_station_with_sisters_shows_them_and_no_phantom_of_its_own(shop, page)
     page.goto(f"{shop.url}/#/machines?search=lathe-17")
     expect(page.locator(".chip")).to_have_text(["T1", "T4/A", "T4/B", "T7", "T12"])
     fits(page, "machines")
+    page.goto(f"{shop.url}/#/edge?machine=lathe-17&tool=T4")
+    card(page, "Tools in this station").get_by_role("link", name="T4/B").click()
+    expect(card(page, "Others in this station").locator(".chip")).to_have_text(["T4/A"])
 
 
 def test_every_past_life_can_be_reached(shop, page):

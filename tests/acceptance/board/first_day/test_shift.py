@@ -27,10 +27,10 @@ def test_the_pick_list_goes_by_the_clock_and_prints(shop, page):
     lathe.change("T1").change("T4/A").make(6, PROGRAM).done()
     page.goto(f"{shop.url}/#/?machine={lathe.name}")
     tab(page, "Shift")
-    page.get_by_label("Due before").fill(on_the_plants_clock(shop, 58))
+    page.get_by_role("textbox", name="Due before").fill(on_the_plants_clock(shop, 58))
     expect(page.locator(".crib li")).to_have_text(["4 ×CNMG"])
     expect(page.locator("tbody td:first-child")).to_contain_text(["T1", "T4/A"])
-    expect(page.locator("td[data-name='Edges needed']")).to_have_text(["3", "1"])
+    expect(page.locator("td[data-name=Edges]")).to_have_text(["3", "1"])
     due = shop.read("due", machine=lathe.name, before=on_the_plants_clock(shop, 58))["rows"][0][
         "due"
     ]

@@ -11,7 +11,7 @@ import { eventKind } from "./words.js";
 /** An alarm can be called false only on its edge's page, `beside` the evidence. */
 export const alarmRows = (alarms, plant, beside = false) =>
   alarms.map((alarm) => html`
-    <${AlarmRow} key="${alarm.machine} ${alarm.id}" alarm=${alarm} plant=${plant} beside=${beside} />
+    <${AlarmRow} key="${alarm.machine} ${alarm.id}" ...${{ alarm, plant, beside }} />
   `);
 
 function AlarmRow({ alarm, plant, beside }) {

@@ -28,7 +28,8 @@ export const session = {
 export const query = (values) =>
   new URLSearchParams(Object.entries(values).filter(([, value]) => value)).toString();
 
-export const post = (path, fields) => request(path, { method: "POST", body: JSON.stringify(fields) });
+export const post = (path, fields) =>
+  request(path, { method: "POST", body: JSON.stringify(fields) });
 
 /** crypto.randomUUID exists only over HTTPS and on localhost. */
 export const newCommandId = () =>

@@ -39,6 +39,7 @@ export function Chart({ title, along = "Cutting time", x, y, areas, lines, marks
   const path = (Shape) => ([style, points]) => html`
     <${Shape} class=${style} points=${points.map(scaled).join(" ")} />
   `;
+  const legend = ([key, text]) => text && html`<span class="key-${key}">${text}</span>`;
   const rule = (style, up) => html`
     <line class=${style} x1="0" x2="100%" y1=${at(0, up).y} y2=${at(0, up).y} />
   `;
@@ -46,7 +47,8 @@ export function Chart({ title, along = "Cutting time", x, y, areas, lines, marks
     <figure class="chart">
       <svg class="plot" role="img" aria-label="${title} against ${along.toLowerCase()}">
         ${y.ticks.map((tick) => html`
-          ${rule("grid", tick)}<text class="y" ...${at(0, tick)} dx="-9" dy="4">${y.label(tick)}</text>
+          ${rule("grid", tick)}
+          <text class="y" ...${at(0, tick)} dx="-9" dy="4">${y.label(tick)}</text>
         `)}
         ${x.ticks.map((tick) => html`
           <text class="x" ...${at(tick, y.ticks[0])} dy="21">${x.label(tick)}</text>
@@ -61,12 +63,14 @@ export function Chart({ title, along = "Cutting time", x, y, areas, lines, marks
           ${rule("limit", limit[0])}
           <text class="limit" ...${at(0, limit[0])} dx="8" dy="-7">${limit[1]}</text>
         `}
-        ${marks?.filter(Boolean).map(([shape, points]) =>
-          points.map((point) => html`<svg ...${at(...point)}>${SHAPES[shape]()}</svg>`),
-        )}
+        ${marks
+          ?.filter(Boolean)
+          .map(([shape, points]) =>
+            points.map((point) => html`<svg ...${at(...point)}>${SHAPES[shape]()}</svg>`),
+          )}
       </svg>
       <figcaption>
-        ${Object.entries(keys).map(([key, text]) => text && html`<span class="key-${key}">${text}</span>`)}
+        ${Object.entries(keys).map(legend)}
       </figcaption>
     </figure>
   `;

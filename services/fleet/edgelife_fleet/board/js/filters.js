@@ -3,7 +3,7 @@
 import { SELDOM_MS, useAnswer } from "./answers.js";
 import { fieldTime } from "./clock.js";
 import { icon } from "./icons.js";
-import { html } from "./preact.js";
+import { html, useLayoutEffect, useRef } from "./preact.js";
 import { filter } from "./route.js";
 import { count } from "./words.js";
 
@@ -35,7 +35,10 @@ export const Segments = ({ options, chosen, choose }) => html`
 export const Pick = ({ label, name, values, options, all }) => html`
   <label class="field">
     <span>${label}</span>
-    <select value=${values[name] ?? ""} onChange=${({ target }) => filter({ [name]: target.value })}>
+    <select
+      value=${values[name] ?? ""}
+      onChange=${({ target }) => filter({ [name]: target.value })}
+    >
       <option value="">${all}</option>
       ${options.map(([value, text]) => html`<option value=${value}>${text}</option>`)}
     </select>
@@ -43,18 +46,21 @@ export const Pick = ({ label, name, values, options, all }) => html`
 `;
 
 /** A time on the plant's clocks: the one that was typed, or else the one that is `implied`. */
-export const Moment = ({ label, typed, implied, choose }) => html`
-  <label class="field">
-    <span>${label}</span>
-    <input
-      key=${implied}
-      type="datetime-local"
-      max="2100-01-01T00:00"
-      defaultValue=${typed ?? (implied ? fieldTime(implied) : "")}
-      onChange=${({ target }) => target.value >= "2000" && choose(target.value)}
-    />
-  </label>
-`;
+export function Moment({ label, typed, implied, choose }) {
+  const input = useRef();
+  // It is set only when the address changes, or a refresh would throw away half a typed date.
+  useLayoutEffect(() => {
+    const shown = typed ?? (implied ? fieldTime(implied) : "");
+    if (input.current.value !== shown) input.current.value = shown;
+  }, [typed, implied]);
+  const onChange = ({ target }) => target.value >= "2000" && choose(target.value);
+  return html`
+    <label class="field">
+      <span>${label}</span>
+      <input ref=${input} type="datetime-local" max="2100-01-01T00:00" onChange=${onChange} />
+    </label>
+  `;
+}
 
 export function Pager({ values, total, rows = PAGE_ROWS, name = "offset" }) {
   const first = Number(values[name] ?? 0);

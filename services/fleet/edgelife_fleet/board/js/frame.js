@@ -30,8 +30,8 @@ export function health({ value: plant, error, late }) {
   const { live, stale, waiting } = plant.machines;
   if (stale && !live) {
     const since = `${duration(secondsSince(plant.heard))}, since ${clockTime(plant.heard)}`;
-    const warning = `The chain has stopped or is behind: no news for ${since}. These figures are old.`;
-    return { label: "Stopped", warning };
+    const cause = `The chain has stopped or is behind: no news for ${since}.`;
+    return { label: "Stopped", warning: `${cause} These figures are old.` };
   }
   if (stale) {
     const warning = `No news from ${count(stale)} of ${plural(stale + live, "machine")}.`;

@@ -3,6 +3,7 @@
 import { clockTime, secondsSince } from "./clock.js";
 import { icon } from "./icons.js";
 import { html } from "./preact.js";
+import { link } from "./route.js";
 import { CONDITIONS, duration, sentence } from "./words.js";
 
 export const percent = (share) => `${(100 * share).toFixed(2)}%`;
@@ -13,7 +14,14 @@ export const badge = (condition) => html`
 `;
 export const tag = (text) => html`<span class="tag">${text}</span>`;
 export const empty = (text) => html`<p class="empty">${text}</p>`;
-export const toolName = ({ machine, tool }) => html`<span class="machine">${machine}</span> ${tool}`;
+export const toolName = ({ machine, tool }) =>
+  html`<span class="machine">${machine}</span> ${tool}`;
+
+export const figure = (name, value, detail) => html`
+  <div class="figure">
+    <span>${name}</span><strong>${value ?? "–"}</strong><small>${detail}</small>
+  </div>
+`;
 
 export const Notice = ({ children }) => html`<section class="card">${empty(children)}</section>`;
 
@@ -45,6 +53,20 @@ export function changeTime({ freshness, heard, parked, condition, estimate }, bo
   if (["breakage", "change_now"].includes(condition)) return "Now";
   if (freshness !== "live" || parked || !estimate.change_in_s) return null;
   return clockTime(Date.parse(heard) + 1000 * estimate.change_in_s[bound]);
+}
+
+export function toolChips({ name, tools, parked }, shown) {
+  const chip = (tool) => html`
+    <a
+      key=${tool}
+      class="chip ${tools[tool]} ${parked.includes(tool) ? "parked" : ""}"
+      href=${link("edge", { machine: name, tool })}
+      aria-label="${tool}: ${CONDITIONS[tools[tool]]}"
+    >
+      ${icon(tools[tool])}${tool}${parked.includes(tool) && html`<small>parked</small>`}
+    </a>
+  `;
+  return html`<div class="chips">${shown.map(chip)}</div>`;
 }
 
 /** Life used, and where the end may come, to the scale of the most hopeful life. */

@@ -91,5 +91,8 @@ export function whatIsLeft({ parts, rul_s }) {
 export function amount(value) {
   if (value == null) return null;
   const digits = Math.abs(value) < 100 ? 2 : 0;
-  return value.toLocaleString("en-GB", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+  return value.toLocaleString("en-GB", {
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+  });
 }

@@ -3,7 +3,7 @@
 import { holdStill } from "../answers.js";
 import { session } from "../api.js";
 import { html } from "../preact.js";
-import { Choice, SLOW_MS, explain, toast } from "./dialog.js";
+import { Choice, SLOW_MS, STILL_SAVING, explain, toast } from "./dialog.js";
 import { askAndSend, commandPath, send } from "./sending.js";
 
 const DOUBLE_TAP_MS = 700;
@@ -34,7 +34,7 @@ export function markFalse(alarm, plant) {
   askAndSend(plant, commandPath(alarm.machine, "false-alarm"), {
     title: "Mark the alarm false",
     subject: alarm.message,
-    fields: html`<p>Do this after looking at the edge. The alarm ends, and is recorded as false.</p>`,
+    fields: html`<p>Look at the edge first. The alarm ends, and is recorded as false.</p>`,
     action: "It was false",
     order: () => ({ alarm: alarm.id }),
     done: "Alarm marked false.",
@@ -55,7 +55,7 @@ async function oneTap(alarm, plant, verb, action, done) {
   const tap = `${path} ${alarm.id}`;
   if (underWay.has(tap)) return;
   underWay.add(tap);
-  const timer = setTimeout(() => toast("No answer yet. It may still be saved."), SLOW_MS);
+  const timer = setTimeout(() => toast(STILL_SAVING), SLOW_MS);
   await send(path, order(), done).catch((error) => toast(explain(error).join(" "), true));
   clearTimeout(timer);
   setTimeout(() => underWay.delete(tap), DOUBLE_TAP_MS);

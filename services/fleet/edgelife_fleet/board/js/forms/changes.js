@@ -4,7 +4,7 @@ import { clockTime } from "../clock.js";
 import { html } from "../preact.js";
 import { REASONS, duration } from "../words.js";
 import { Choice } from "./dialog.js";
-import { askAndSend, commandPath, minutesField } from "./sending.js";
+import { agoS, askAndSend, commandPath, minutesField } from "./sending.js";
 
 const reasonField = (legend, chosen) => html`
   <${Choice} legend=${legend} name="reason" options=${Object.entries(REASONS)} chosen=${chosen} />
@@ -21,7 +21,7 @@ export function newEdge({ machine, tool }, edge, plant) {
       minutesField("Changed how many minutes ago?"),
     ],
     action: "Start new edge",
-    order: (form, at) => ({ tool, reason: form.get("reason"), at, replaces: edge?.id }),
+    order: (form) => ({ tool, reason: form.get("reason"), ago_s: agoS(form), replaces: edge?.id }),
     done: `${tool} has a new edge.`,
   });
 }

@@ -4,6 +4,7 @@ import { html, render, useLayoutEffect, useRef, useState } from "../preact.js";
 import { sentence, spoken } from "../words.js";
 
 export const SLOW_MS = 2000;
+export const STILL_SAVING = "No answer yet. It has been sent, and may still be saved.";
 const TOAST_MS = 6000;
 
 let toastTimer;
@@ -61,7 +62,7 @@ function Dialog({ title, subject, fields, action, submit, labels }) {
         <fieldset class="fields" disabled=${saving}>${fields}</fieldset>
         <footer>
           <div class="problem" role="alert">${problems.map((text) => html`<p>${text}</p>`)}</div>
-          ${slow && html`<p class="slow">No answer yet. It has been sent, and may still be saved.</p>`}
+          ${slow && html`<p class="slow">${STILL_SAVING}</p>`}
           <button type="button" disabled=${locked} onClick=${closeDialog}>
             ${saving ? "Hide" : "Cancel"}
           </button>
@@ -84,7 +85,13 @@ export const Choice = ({ legend, name, options, chosen }) => html`
     <div class="choices">
       ${options.map(([value, label]) => html`
         <label>
-          <input type="radio" name=${name} value=${value} defaultChecked=${value === chosen} required />
+          <input
+            type="radio"
+            name=${name}
+            value=${value}
+            defaultChecked=${value === chosen}
+            required
+          />
           <span>${label}</span>
         </label>
       `)}
@@ -103,7 +110,9 @@ export const Select = ({ label, name, options, chosen }) => html`
   <label class="field">
     <span>${label}</span>
     <select name=${name} required>
-      ${options.map((each) => html`<option value=${each} defaultSelected=${each === chosen}>${each}</option>`)}
+      ${options.map((each) => html`
+        <option value=${each} defaultSelected=${each === chosen}>${each}</option>
+      `)}
     </select>
   </label>
 `;

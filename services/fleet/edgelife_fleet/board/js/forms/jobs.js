@@ -23,8 +23,13 @@ export function mount({ name, job, stations, parked }, plant) {
     title: "Mount a tool",
     subject: `${name}: the tool that comes out is parked, and keeps its age until it is back.`,
     fields: html`
-      <${Select} label="Station" name="station" options=${stations} />
-      <${Field} label="Tool (empty for the station's own)" name="tool" list="parked" maxlength="100" />
+      <${Select} label="Station" name="station" options=${Object.keys(stations)} />
+      <${Field}
+        label="Tool (empty for the station's own)"
+        name="tool"
+        list="parked"
+        maxlength="100"
+      />
       <datalist id="parked">${parked.map((tool) => html`<option value=${tool} />`)}</datalist>
       <${Field} label="In the job (empty for all others)" name="job" value=${job} maxlength="100" />
     `,

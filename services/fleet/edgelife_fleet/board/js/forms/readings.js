@@ -4,7 +4,7 @@ import { clockTime } from "../clock.js";
 import { html, useLayoutEffect, useRef, useState } from "../preact.js";
 import { flutes } from "../words.js";
 import { Choice, Field, typedNumber } from "./dialog.js";
-import { askAndSend, commandPath, minutesField } from "./sending.js";
+import { agoS, askAndSend, commandPath, minutesField } from "./sending.js";
 
 const MOST_FLUTES = 64;
 const UNITS = [
@@ -30,9 +30,15 @@ export function inspect({ machine, tool }, edges, plant) {
       minutesField("Measured how many minutes ago?"),
     ],
     action: "Save inspection",
-    order(form, at) {
+    order(form) {
       const edge = edges.find(({ id }) => id === form.get("edge"));
-      return { tool, flutes_um: wearUm(form), edge: edge?.id, removed: Boolean(edge?.ended), at };
+      return {
+        tool,
+        flutes_um: wearUm(form),
+        edge: edge?.id,
+        removed: Boolean(edge?.ended),
+        ago_s: agoS(form),
+      };
     },
     labels,
     done: "Inspection saved.",

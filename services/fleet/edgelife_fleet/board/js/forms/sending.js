@@ -2,7 +2,6 @@
 
 import { askAgain } from "../answers.js";
 import { newCommandId, post, session } from "../api.js";
-import { now } from "../clock.js";
 import { html } from "../preact.js";
 import { sentence } from "../words.js";
 import { Field, ask, toast } from "./dialog.js";
@@ -12,27 +11,37 @@ const PENDING = "Saved, but the chain has not answered yet. There is no need to 
 export const commandPath = (machine, verb) => `machines/${machine}/${verb}`;
 
 export const nameField = (plant) => html`
-  <${Field} label="Your name" name="by" value=${session.name} required=${!plant.caller} maxlength="100" />
+  <${Field}
+    label="Your name"
+    name="by"
+    value=${session.name}
+    required=${!plant.caller}
+    maxlength="100"
+  />
 `;
 
 export const minutesField = (label) => html`
-  <${Field} label=${label} name="minutes" value="0" type="number" inputmode="numeric" min="0" max="1440" />
+  <${Field}
+    label=${label}
+    name="minutes"
+    value="0"
+    type="number"
+    inputmode="numeric"
+    min="0"
+    max="1440"
+  />
 `;
 
-/**
- * `order(formData, at)` gives the command's fields; `at` is what `minutesField` comes to.
- * `path` may be a function of the form too.
- */
+export const agoS = (form) => 60 * form.get("minutes") || null;
+
+/** `order(formData)` gives the command's fields. `path` may be a function of the form too. */
 export function askAndSend(plant, path, { fields, order, done, ...dialog }) {
-  // Tried again after no answer, a command keeps its id and its time, and so counts once.
+  // Tried again after no answer, a command keeps its id and so counts once.
   let id = newCommandId();
-  const openedMs = now();
   async function submit(form) {
     session.name = form.get("by").trim();
-    const minutes = Number(form.get("minutes"));
-    const at = minutes ? new Date(openedMs - 60_000 * minutes).toISOString() : null;
     try {
-      await send(typeof path === "function" ? path(form) : path, { id, ...order(form, at) }, done);
+      await send(typeof path === "function" ? path(form) : path, { id, ...order(form) }, done);
     } catch (error) {
       if (error.status === 409) id = newCommandId();
       throw error;

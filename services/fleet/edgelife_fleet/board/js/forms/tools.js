@@ -17,8 +17,10 @@ const SETTINGS = {
   change_time_s: ["A change takes, minutes", 60],
   overrun_cost: ["Cost of an overrun", 1],
 };
+const LARGEST_SHEET_BYTES = 5_000_000;
 const COUNT = ["life_parts", "life_s"];
-const labels = () => Object.fromEntries(Object.entries(SETTINGS).map(([name, [label]]) => [name, label]));
+const labels = () =>
+  Object.fromEntries(Object.entries(SETTINGS).map(([name, [label]]) => [name, label]));
 
 function shown(name, tool) {
   const [, unit] = SETTINGS[name];
@@ -93,7 +95,7 @@ function countInJob(tool, plant) {
   const job = tool.edge?.job ?? "";
   askAndSend(plant, commandPath(tool.machine, "tool"), {
     title: "Count in one job",
-    subject: `${tool.machine}, ${tool.tool}. With both counts empty, the job goes by the usual one.`,
+    subject: `${tool.machine}, ${tool.tool}. Leave both empty for its usual count.`,
     fields: [
       html`<${Field} label="Job" name="job" value=${job} required maxlength="100" />`,
       settingFields(COUNT, Object.hasOwn(tool.jobs, job) ? tool.jobs[job] : null),
@@ -114,21 +116,33 @@ function countInJob(tool, plant) {
 export function importTools(machine, plant) {
   ask({
     title: "Import tools",
-    subject: `An Excel or CSV file with a row for each tool, and columns such as Machine, Tool, Type,
-      Grade, Life (parts), Limit (µm) and Price.`,
+    subject: `An Excel or CSV file with a row for each tool, and columns such as Machine, Tool,
+      Type, Grade, Life (parts), Limit (µm) and Price.`,
     fields: [
-      html`<label class="field"><span>File</span><input type="file" name="sheet" required /></label>`,
+      html`<${Field} label="File" type="file" name="sheet" required />`,
+      html`<${Field} label="Sheet, if it has several" name="part" maxlength="31" />`,
       nameField(plant),
     ],
     action: "Import",
     async submit(form) {
       session.name = form.get("by").trim();
       const sheet = form.get("sheet");
-      const path = `tools/import?${query({ name: sheet.name, by: session.name, machine })}`;
-      const reply = await request(path, { method: "POST", type: "application/octet-stream", body: sheet });
+      // The server would stop reading, which a browser reports as a lost connection.
+      if (sheet.size > LARGEST_SHEET_BYTES) throw new Error(`${sheet.name} is over 5 MB; split it`);
+      const name = [sheet.name, form.get("part").trim()].filter(Boolean).join("#");
+      const path = `tools/import?${query({ name, by: session.name, machine })}`;
+      const reply = await request(path, {
+        method: "POST",
+        type: "application/octet-stream",
+        body: sheet,
+      });
       const taken = `${plural(reply.tools - reply.refusals.length, "tool")} imported`;
-      if (reply.refusals.length) throw new Error(`${taken}, but not these. ${reply.refusals.join(". ")}`);
-      announce(reply, `${taken}.`);
+      if (reply.refusals.length)
+        throw new Error(`${taken}, but not these. ${reply.refusals.join(". ")}`);
+      announce(
+        reply,
+        `${taken}, with: ${reply.settings.map((name) => labels()[name] ?? name).join("; ")}.`,
+      );
     },
   });
 }

@@ -10,7 +10,7 @@ import { filter, link } from "../route.js";
 import * as words from "../words.js";
 
 const ALARMS_SHOWN = 3;
-const ALWAYS_COUNTED = ["change_now", "change_soon", "check", "good"];
+const USUAL_TILES = ["change_now", "change_soon", "good", "check"];
 
 export function EdgesPage({ values, plant }) {
   const { machine } = values;
@@ -26,7 +26,9 @@ export function EdgesPage({ values, plant }) {
     <section class="alarms">
       ${alarmRows(alarms.rows, plant)}
       ${more > 0 && html`
-        <a class="more" href=${link("alarms")}>${words.plural(more, "more alarm")} waiting${icon("next")}</a>
+        <a class="more" href=${link("alarms")}>
+          ${words.plural(more, "more alarm")} waiting${icon("next")}
+        </a>
       `}
     </section>
     <${pieces.Card}
@@ -55,7 +57,10 @@ function Tiles({ counts, chosen }) {
       <span>${words.CONDITIONS[condition]}</span>
     </button>
   `;
-  const isShown = ([name, number]) => number || [...ALWAYS_COUNTED, chosen].includes(name);
+  // Zeros fill the row, so that it keeps its look from day to day.
+  const counted = Object.keys(counts).filter((name) => counts[name] || name === chosen);
+  const shown = [...new Set([...counted, ...USUAL_TILES])].slice(0, Math.max(counted.length, 4));
+  const isShown = ([name]) => shown.includes(name);
   return html`<div class="tiles">${Object.entries(counts).filter(isShown).map(tile)}</div>`;
 }
 
@@ -101,7 +106,8 @@ function row(edge) {
 }
 
 function usage({ estimate: { age_s, wear_um }, limit_um, known_age }) {
-  const age = `${words.atLeast(known_age, words.duration(age_s))} cut`;
-  if (wear_um == null) return known_age ? age : `${age} · age unknown`;
-  return `${age} · ${limit_um ? `${Math.round(wear_um)} of ` : ""}${words.microns(limit_um ?? wear_um)}`;
+  const age = known_age ? `${words.duration(age_s)} cut` : "Age unknown";
+  if (wear_um == null) return age;
+  if (!limit_um) return `${age} · ${words.microns(wear_um)}`;
+  return `${age} · ${Math.round(wear_um)} of ${words.microns(limit_um)}`;
 }

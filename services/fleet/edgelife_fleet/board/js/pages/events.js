@@ -14,7 +14,20 @@ const PERIODS = [
   ["last", "Last shift"],
   ["all", "Any time"],
 ];
-const NOTICES = ["new_edge", "undo", "reading", "tool_edited", "mounted", "gap", "model_activated"];
+const NOTICES = [
+  "new_edge",
+  "undo",
+  "reason_given",
+  "reading",
+  "reading_withdrawn",
+  "relearn",
+  "tool_edited",
+  "job_named",
+  "mounted",
+  "gap",
+  "model_activated",
+  "model_refused",
+];
 const KINDS = [...Object.keys(ALARM_KINDS), ...NOTICES];
 const ACTIONS = ["raised", "acknowledged", "shelved", "unshelved", "cleared", "marked_false"];
 
@@ -41,12 +54,42 @@ export function EventsPage({ values, plant }) {
       aside=${html`<${Segments} options=${PERIODS} chosen=${period} choose=${choose} />`}
     >
       <div class="filters">
-        <${Moment} label="From" typed=${values.since} implied=${implied.start} choose=${typed("since")} />
-        <${Moment} label="To" typed=${values.until} implied=${implied.end} choose=${typed("until")} />
-        <${Pick} label="Machine" name="machine" values=${values} all="All" options=${named(machines, String)} />
-        <label class="field"><span>Tool</span><${Search} values=${values} name="tool" hint="Any tool" /></label>
-        <${Pick} label="Kind" name="kind" values=${values} all="All" options=${named(KINDS, eventKind)} />
-        <${Pick} label="Action" name="action" values=${values} all="All" options=${named(ACTIONS, spoken)} />
+        <${Moment}
+          label="From"
+          typed=${values.since}
+          implied=${implied.start}
+          choose=${typed("since")}
+        />
+        <${Moment}
+          label="To"
+          typed=${values.until}
+          implied=${implied.end}
+          choose=${typed("until")}
+        />
+        <${Pick}
+          label="Machine"
+          name="machine"
+          values=${values}
+          all="All"
+          options=${named(machines, String)}
+        />
+        <label class="field">
+          <span>Tool</span><${Search} values=${values} name="tool" hint="Any tool" />
+        </label>
+        <${Pick}
+          label="Kind"
+          name="kind"
+          values=${values}
+          all="All"
+          options=${named(KINDS, eventKind)}
+        />
+        <${Pick}
+          label="Action"
+          name="action"
+          values=${values}
+          all="All"
+          options=${named(ACTIONS, spoken)}
+        />
       </div>
       ${eventRows(events)}
       <${Pager} values=${values} total=${usable(events)?.total ?? 0} />
@@ -63,7 +106,11 @@ export function eventRows(answer) {
 function row({ id, time, machine, tool, edge, kind, action, message, by }) {
   const what = [action !== "noted" && spoken(action), by && `by ${by}`].filter(Boolean).join(" ");
   return html`
-    <a key="${machine} ${id}" class="event-row" href=${tool ? link("edge", { machine, tool, edge }) : null}>
+    <a
+      key="${machine} ${id}"
+      class="event-row"
+      href=${tool ? link("edge", { machine, tool, edge }) : null}
+    >
       <time>${clockTime(time)}</time>
       <p><strong>${eventKind(kind)}</strong><small>${what}</small></p>
       <span>${message}</span>

@@ -4,11 +4,10 @@ import { alarmRows } from "../alarms.js";
 import { useAnswer } from "../answers.js";
 import { PAGE_ROWS, Pager, Search } from "../filters.js";
 import { mount, nameJob } from "../forms/jobs.js";
-import { icon } from "../icons.js";
 import * as pieces from "../pieces.js";
 import { html } from "../preact.js";
 import { link } from "../route.js";
-import { CONDITIONS, sentence } from "../words.js";
+import { sentence } from "../words.js";
 
 export function MachinesPage({ values, plant }) {
   const search = values.machine ?? values.search;
@@ -29,16 +28,6 @@ function row(machine, plant) {
   const doing = activity === "cutting" ? `Cutting with ${machine.tool}` : sentence(activity ?? "");
   // A tool's alarm shows in its chip's colour, but one that is set aside could be forgotten.
   const alarms = machine.alarms.filter(({ tool, state }) => !tool || state === "shelved");
-  const chip = ([tool, condition]) => html`
-    <a
-      key=${tool}
-      class="chip ${condition} ${machine.parked.includes(tool) ? "parked" : ""}"
-      href=${link("edge", { machine: name, tool })}
-      aria-label="${tool}: ${CONDITIONS[condition]}"
-    >
-      ${icon(condition)}${tool}${machine.parked.includes(tool) && html`<small>parked</small>`}
-    </a>
-  `;
   return html`
     <div key=${name} class="machine-row ${freshness}">
       <a class="which" href=${link("", { machine: name })}>
@@ -52,9 +41,7 @@ function row(machine, plant) {
           <button onClick=${() => mount(machine, plant)}>Mount</button>
         </div>
       `}
-      <div class="chips">
-        ${Object.entries(machine.tools).map(chip)}
-      </div>
+      ${pieces.toolChips(machine, Object.keys(machine.tools))}
       <div class="alarms">${alarmRows(alarms, plant)}</div>
     </div>
   `;

@@ -32,7 +32,7 @@ function Model({ name, tools, active, shadow, versions, damage }) {
       <small>${sentence(verdict)}${!verdict && passed === false && "Refused at the gate"}</small>
     `,
     State: (version) => state(version, ...(roles.get(version.version) ?? [])),
-    "Before use": ({ at_the_gate }) => at_the_gate && score(at_the_gate),
+    "On past lives": ({ at_the_gate }) => at_the_gate && score(at_the_gate),
     "In use": ({ in_use }) => in_use && score(in_use),
   };
   return html`
@@ -45,15 +45,27 @@ function Model({ name, tools, active, shadow, versions, damage }) {
 function users(tools) {
   const named = tools.slice(0, TOOLS_NAMED).map((each) => each.join(" "));
   const more = tools.length - named.length;
-  return named.length ? named.join(", ") + (more ? ` and ${count(more)} more` : "") : "No tool uses it";
+  return named.length
+    ? named.join(", ") + (more ? ` and ${count(more)} more` : "")
+    : "No tool uses it";
 }
 
 function state({ published }, role, tenure) {
   if (!role) return html`Not in use<small>trained ${clockTime(published)}</small>`;
-  return html`${tag(role)}<small class="wraps">since ${clockTime(tenure.since)}, by ${tenure.by}</small>`;
+  return html`
+    ${tag(role)}<small class="wraps">since ${clockTime(tenure.since)}, by ${tenure.by}</small>
+  `;
 }
 
-function score({ lives, cost_per_hour, count_cost_per_hour, life_used, overruns, rul_rmse_s, ...rest }) {
+function score({
+  lives,
+  cost_per_hour,
+  count_cost_per_hour,
+  life_used,
+  overruns,
+  rul_rmse_s,
+  ...rest
+}) {
   const rival = count_cost_per_hour ?? rest.fixed_interval_cost_per_hour;
   const saving = cost_per_hour != null && rival ? 1 - cost_per_hour / rival : null;
   const against = count_cost_per_hour ? "the count" : "the best fixed interval";
@@ -65,7 +77,8 @@ function score({ lives, cost_per_hour, count_cost_per_hour, life_used, overruns,
   ];
   return html`
     ${saving != null && html`
-      <strong>${Math.round(100 * Math.abs(saving))}% ${saving < 0 ? "dearer" : "cheaper"}</strong> than ${against}
+      <strong>${Math.round(100 * Math.abs(saving))}% ${saving < 0 ? "dearer" : "cheaper"}</strong>
+      ${` than ${against}`}
     `}
     <small>${facts.filter(Boolean).join(", ")}</small>
   `;

@@ -2,12 +2,15 @@
 
 import { SELDOM_MS, useAnswer } from "../answers.js";
 import { Segments } from "../filters.js";
-import { Card, Table, Unanswered, empty, tag, usable } from "../pieces.js";
+import { Card, Notice, Table, Unanswered, empty, figure, tag, usable } from "../pieces.js";
 import { html } from "../preact.js";
 import { filter } from "../route.js";
-import { amount, count, plural } from "../words.js";
+import { amount, between, count, plural } from "../words.js";
 
-const PERIODS = [7, 30, 90, 365].map((days) => [String(days), days === 365 ? "Year" : `${days} days`]);
+const PERIODS = [7, 30, 90, 365].map((days) => [
+  String(days),
+  days === 365 ? "Year" : `${days} days`,
+]);
 
 export function MoneyPage({ values }) {
   const days = values.days ?? "30";
@@ -22,8 +25,14 @@ export function MoneyPage({ values }) {
 }
 
 const Costs = ({ types, grades, currency }) => html`
-  <${Card} title="Which tool types to attack first" aside=${html`<small>Whole plant${currency && `, in ${currency}`}</small>`}>
-    ${types.length ? html`<${Table} columns=${TYPES} rows=${types} />` : empty("No edge came out in this period.")}
+  <${Totals} types=${types} currency=${currency} />
+  <${Card}
+    title="Which tool types to attack first"
+    aside=${html`<small>Whole plant${currency && `, in ${currency}`}</small>`}
+  >
+    ${types.length
+      ? html`<${Table} columns=${TYPES} rows=${types} />`
+      : empty("No edge came out in this period.")}
     <p class="footnote">
       ${`Savings are against changing at the count, with 90% intervals. “Would save” supposes that
       every edge is changed at its alarm. “At stake” is what overruns and unused life cost.`}
@@ -36,11 +45,34 @@ const Costs = ({ types, grades, currency }) => html`
   <//>
 `;
 
+function Totals({ types, currency }) {
+  function total(name, pick) {
+    const known = types.map(pick).filter((each) => each != null);
+    const sum = known.reduce((sum, each) => sum + each, 0);
+    const detail = `${currency} on ${plural(known.length, "type")}`;
+    return known.length ? figure(name, amount(sum), detail) : figure(name);
+  }
+  if (types.every(({ spent }) => spent == null)) {
+    return html`<${Notice}>Give tools a price on the Tools page, and their costs show here.<//>`;
+  }
+  return html`
+    <section class="card figures">
+      ${total("Spent", (type) => type.spent)}
+      ${total("Saved", (type) => type.saved?.likely)}
+      ${total("Would save", (type) => type.would_save?.likely)}
+      ${total("At stake", (type) => type.at_stake)}
+    </section>
+  `;
+}
+
 const change = (ratio) => `${ratio < 1 ? "−" : "+"}${Math.round(100 * Math.abs(ratio - 1))}%`;
 
 const ranged = (interval, say) =>
   interval &&
-  html`<strong>${say(interval.likely)}</strong><small>${say(interval.low)} to ${say(interval.high)}</small>`;
+  html`
+    <strong>${say(interval.likely)}</strong>
+    <small>${between(say(interval.low), say(interval.high))}</small>
+  `;
 
 const TYPES = {
   Type: ({ type, edges, overruns }) => html`

@@ -16,7 +16,8 @@ export function ReferencePage() {
 }
 
 function entry(method, path, route, { schemas }) {
-  const body = schemas[route.requestBody?.content["application/json"]?.schema.$ref.split("/").pop()];
+  const body =
+    schemas[route.requestBody?.content["application/json"]?.schema.$ref.split("/").pop()];
   const inputs = [
     ...(route.parameters ?? []).filter((parameter) => parameter.in === "query"),
     ...Object.entries(body?.properties ?? {}).map(([name, schema]) => ({
@@ -31,7 +32,8 @@ function entry(method, path, route, { schemas }) {
       <p>${withCode(route.description)}</p>
       ${inputs.map(({ name, schema, required }) => html`
         <small>
-          <code>${name}</code> ${typeName(schema)}${required && ", required"}. ${withCode(schema.description)}
+          <code>${name}</code> ${typeName(schema)}${required && ", required"}${". "}
+          ${withCode(schema.description)}
         </small>
       `)}
     </div>

@@ -16,47 +16,67 @@ export function ShiftTabs({ page }) {
   const tab = (name, text) => html`
     <a href=${link(name)} aria-current=${name === page ? "page" : null}>${text}</a>
   `;
-  return html`<nav class="subtabs">${tab("shift", "What is due")}${tab("events", "What happened")}</nav>`;
+  return html`
+    <nav class="subtabs">${tab("shift", "What is due")}${tab("events", "What happened")}</nav>
+  `;
 }
 
 export function ShiftPage({ values, plant }) {
   const [, present, next] = plant.shifts;
   const shift = values.before ? "" : (values.shift ?? "this");
   const implied = { this: present.end, next: next.end }[shift];
-  const asked = { machine: values.machine, before: values.before ?? implied, offset: values.offset };
+  const asked = {
+    machine: values.machine,
+    before: values.before ?? implied,
+    offset: values.offset,
+  };
   const answer = useAnswer("due", { ...asked, limit: ROWS }, HISTORY_MS);
   const due = pieces.usable(answer);
   const shifts = [
     ["this", `This shift, to ${clockTime(present.end)}`],
     ["next", `Next, to ${clockTime(next.end)}`],
   ];
+  const chooseShift = (shift) => filter({ shift, before: "" });
   const chooseTime = (before) => filter({ before, shift: "" });
   return html`
     <${ShiftTabs} page="shift" />
     <div class="toolbar">
-      <${Segments} options=${shifts} chosen=${shift} choose=${(shift) => filter({ shift, before: "" })} />
-      <${Moment} label="Due before" typed=${values.before} implied=${implied} choose=${chooseTime} />
+      <${Segments} options=${shifts} chosen=${shift} choose=${chooseShift} />
+      <${Moment}
+        label="Due before"
+        typed=${values.before}
+        implied=${implied}
+        choose=${chooseTime}
+      />
       <button onClick=${() => print()}>${icon("print")}Print</button>
     </div>
-    ${due ? html`<${PickList} due=${due} values=${values} plant=${plant} />` : html`<${pieces.Unanswered} answer=${answer} />`}
+    ${due
+      ? html`<${PickList} due=${due} values=${values} plant=${plant} />`
+      : html`<${pieces.Unanswered} answer=${answer} />`}
   `;
 }
 
+const cribLine = ({ name, edges }) => html`<li><strong>${count(edges)} ×</strong>${name}</li>`;
+
 const PickList = ({ due, values, plant }) => html`
-  <p class="printed">Pick list for ${values.machine ?? plant.name}, as of ${dayAndTime(plant.now)}</p>
+  <p class="printed">
+    Pick list for ${values.machine ?? plant.name}, as of ${dayAndTime(plant.now)}
+  </p>
   ${due.total > 0 && html`
     <${Card} title="From the crib">
       <ul class="crib">
-        ${due.crib.map(({ name, edges }) => html`<li><strong>${count(edges)} ×</strong>${name}</li>`)}
+        ${due.crib.map(cribLine)}
       </ul>
     <//>
   `}
   <${Card} title="Due before ${clockTime(due.before)}">
-    ${due.total ? html`<${Table} columns=${COLUMNS} rows=${due.rows} />` : pieces.empty("No edge is due by then.")}
+    ${due.total
+      ? html`<${Table} columns=${COLUMNS} rows=${due.rows} />`
+      : pieces.empty("No edge is due by then.")}
     <${Pager} values=${values} total=${due.total} rows=${ROWS} />
     <p class="footnote">
       ${`Times are cautious, and suppose that each machine goes on at its recent pace. `}
-      ${due.untimed > 0 && `Left out for want of an estimate by the clock: ${plural(due.untimed, "edge")}.`}
+      ${due.untimed > 0 && `Left out, with no time known: ${plural(due.untimed, "edge")}.`}
     </p>
   <//>
 `;
@@ -74,5 +94,5 @@ const COLUMNS = {
   `,
   Condition: ({ edge }) => pieces.badge(edge.condition),
   Left: ({ edge }) => whatIsLeft(edge.estimate)?.amount,
-  "Edges needed": ({ needed }) => count(needed),
+  Edges: ({ needed }) => count(needed),
 };

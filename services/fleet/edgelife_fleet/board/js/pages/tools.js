@@ -19,7 +19,9 @@ export function ToolsPage({ values, plant }) {
   const machines = useMachineNames();
   const { rows, total = 0 } = usable(answer) ?? {};
   const edit = (tool) => html`
-    <button aria-label="Edit ${tool.machine} ${tool.tool}" onClick=${() => editTool(tool, plant)}>Edit</button>
+    <button aria-label="Edit ${tool.machine} ${tool.tool}" onClick=${() => editTool(tool, plant)}>
+      Edit
+    </button>
   `;
   const columns = operates(plant) ? { ...COLUMNS, "": edit } : COLUMNS;
   const nothing = search ? "No tool matches." : "No tools yet. Add one, or import a list.";
@@ -35,7 +37,7 @@ export function ToolsPage({ values, plant }) {
     </div>
     <${Card} title="Catalogue" aside=${html`<small>${rows && plural(total, "tool")}</small>`}>
       ${rows?.length
-        ? html`<${Table} columns=${columns} rows=${rows} rowKey=${(row) => `${row.machine} ${row.tool}`} />`
+        ? html`<${Table} columns=${columns} rows=${rows} rowKey=${rowKey} />`
         : empty(rows ? nothing : unanswered(answer))}
       <${Pager} values=${values} total=${total} />
     <//>
@@ -43,6 +45,8 @@ export function ToolsPage({ values, plant }) {
   `;
 }
 
+const rowKey = ({ machine, tool }) => `${machine} ${tool}`;
+const place = ({ station, job }) => html`<small>In ${station}${job && ` for ${job}`}</small>`;
 const fixedCount = ({ life_parts, life_s }) =>
   [life_parts && plural(life_parts, "part"), life_s && duration(life_s)].filter(Boolean).join(", ");
 
@@ -51,7 +55,7 @@ const COLUMNS = {
     <a href=${link("edge", { machine: tool.machine, tool: tool.tool })}>
       <strong>${pieces.toolName(tool)}</strong>
       <small>${[tool.type, tool.grade].filter(Boolean).join(" · ")}</small>
-      ${tool.mounted.map(({ station, job }) => html`<small>In ${station}${job && ` for ${job}`}</small>`)}
+      ${tool.mounted.map(place)}
     </a>
   `,
   Count: (tool) => html`
@@ -63,7 +67,8 @@ const COLUMNS = {
   Limit: ({ limit_um }) => limit_um && microns(limit_um),
   Price: ({ price }) => amount(price),
   Left: ({ edge }) =>
-    edge && html`${whatIsLeft(edge.estimate)?.amount ?? "–"}${edge.parked && html`<small>Parked</small>`}`,
+    edge &&
+    html`${whatIsLeft(edge.estimate)?.amount ?? "–"}${edge.parked && html`<small>Parked</small>`}`,
 };
 
 function Changes({ values }) {
@@ -72,7 +77,12 @@ function Changes({ values }) {
   return html`
     <${Card} title="Who changed what">
       ${eventRows(changes)}
-      <${Pager} values=${values} total=${usable(changes)?.total ?? 0} rows=${CHANGES_SHOWN} name="changes" />
+      <${Pager}
+        values=${values}
+        total=${usable(changes)?.total ?? 0}
+        rows=${CHANGES_SHOWN}
+        name="changes"
+      />
     <//>
   `;
 }

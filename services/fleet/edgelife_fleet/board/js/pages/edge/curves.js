@@ -11,7 +11,12 @@ const RULES_OF_THUMB = ["count", "load"];
 /** `edge` is given for the one in use. History trails it, so it adds its latest estimate. */
 export function Curves({ curve, edge }) {
   if (!edge && !curve.value) return null;
-  const { life, inspections = [], limit_um = edge.limit_um, estimates: issued = [] } = curve.value ?? {};
+  const {
+    life,
+    inspections = [],
+    limit_um = edge.limit_um,
+    estimates: issued = [],
+  } = curve.value ?? {};
   const estimates = edge
     ? [...issued.filter(({ age_s }) => age_s < edge.estimate.age_s), edge.estimate]
     : issued;
@@ -76,7 +81,10 @@ function wearChart({ x, estimates, inspections, limit_um, inUse }) {
       y=${axis(1.08 * Math.max(limit_um, ...[...curve, ...measured].map(([, um]) => um)), "µm")}
       areas=${[projected && ["band ahead", [curve.at(-1), end("low"), end("high")]]]}
       lines=${[["curve", curve], projected && ["projection", [curve.at(-1), end("likely")]]]}
-      marks=${[["dot", curve.slice(-1)], ["diamond", measured]]}
+      marks=${[
+        ["dot", curve.slice(-1)],
+        ["diamond", measured],
+      ]}
       limit=${limit_um && [limit_um, `Limit ${microns(limit_um)}`]}
       keys=${{
         curve: last && "Estimated",

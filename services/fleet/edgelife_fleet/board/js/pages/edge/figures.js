@@ -3,7 +3,7 @@
 import { clockTime } from "../../clock.js";
 import { giveReason, undo } from "../../forms/changes.js";
 import { icon } from "../../icons.js";
-import { Notice, changeTime, lifeBar, operates, unanswered } from "../../pieces.js";
+import { Notice, changeTime, figure, lifeBar, operates, unanswered } from "../../pieces.js";
 import { html } from "../../preact.js";
 import * as words from "../../words.js";
 
@@ -15,10 +15,6 @@ const TOLD_BY = {
 };
 
 const partsMade = (parts) => (parts ? words.plural(Math.round(parts), "part") : "");
-
-const figure = (name, value, detail) => html`
-  <div class="figure"><span>${name}</span><strong>${value ?? "–"}</strong><small>${detail}</small></div>
-`;
 
 export function Figures({ edge, reading }) {
   if (!edge) return html`<${Notice}>This tool has not cut yet.<//>`;

@@ -45,7 +45,10 @@ function lastPart({ length_s, load, signature, scatter }) {
       x=${timeAxis(length_s)}
       y=${axis(1.05 * Math.max(...all), "Load", { least: Math.min(0, ...all) })}
       areas=${[["band usual", [...high, ...along(signature, 1 - Z90 * scatter).reverse()]]]}
-      lines=${[["signature", along(signature)], ["curve", along(load)]]}
+      lines=${[
+        ["signature", along(signature)],
+        ["curve", along(load)],
+      ]}
       keys=${{ curve: "Last part", signature: "Fresh edge" }}
     />
   `;
@@ -60,7 +63,10 @@ function trend({ trend, worn_rise }) {
       title="Load over parts"
       x=${timeAxis(Math.max(0, ...trend.map(({ age_s }) => age_s)))}
       y=${axis(1.15 * Math.max(worn_rise, ...rises), "% above fresh", { perUnit: 0.01, least })}
-      marks=${[["speck", points], ["dot", points.slice(-1)]]}
+      marks=${[
+        ["speck", points],
+        ["dot", points.slice(-1)],
+      ]}
       limit=${[worn_rise, "Worn out"]}
       keys=${{ speck: "One part" }}
     />

@@ -21,12 +21,10 @@ export function EdgePage({ values, plant }) {
   const place = { machine, tool: edge?.tool ?? values.tool };
   const shownId = values.edge ?? edge?.id;
   const inUse = shownId === edge?.id;
-
-  const history = (what, asked) => useAnswer(asked && `machines/${machine}/${what}`, asked, HISTORY_MS);
-  const newest = history("lives", { tool: place.tool, limit: LIVES_SHOWN });
-  const older = history("lives", values.lives && { tool: place.tool, limit: LIVES_SHOWN, offset: values.lives });
-  const curve = ofEdge(history("curve", shownId && { edge: shownId }), shownId);
-  const loads = ofEdge(history("loads", shownId && { edge: shownId }), shownId);
+  const newest = useLives(place, 0);
+  const older = useLives(values.lives ? place : {}, values.lives);
+  const curve = useEdgeHistory(machine, "curve", shownId);
+  const loads = useEdgeHistory(machine, "loads", shownId);
   if (!pieces.usable(live)) return html`<${pieces.Unanswered} answer=${live} />`;
 
   // History trails the live figures, so it may not know of the latest change yet.
@@ -35,6 +33,13 @@ export function EdgePage({ values, plant }) {
   const life = curve.value?.life;
   const alarms = (whole.value?.alarms ?? []).filter(({ tool }) => [place.tool, ""].includes(tool));
   const measurable = (inUse ? [edge, before] : [life]).filter(Boolean);
+  const sisters = sistersOf(place.tool, whole.value);
+  const station = sisters.length > 0 && html`
+    <${pieces.Card} title=${edge ? "Others in this station" : "Tools in this station"}>
+      ${pieces.toolChips(whole.value, sisters)}
+    <//>
+  `;
+  if (!shownId && station) return [html`<${Title} place=${place} inUse />`, station];
   const shared = { place, edge, inUse, plant };
   const alarmed = inUse && alarms.some(({ tool }) => tool);
   const why = html`<${Loads} ...${shared} loads=${loads.value} alarmed=${alarmed} />`;
@@ -53,21 +58,49 @@ export function EdgePage({ values, plant }) {
     </div>
     ${!alarmed && why}
     <div class="pair">
-      <${Lives} ...${shared} lives=${values.lives ? older : newest} before=${before} values=${values} />
+      <${Lives}
+        ...${shared}
+        lives=${values.lives ? older : newest}
+        before=${before}
+        values=${values}
+      />
       <${Inspections} ...${shared} curve=${curve} />
     </div>
+    ${station}
   `;
 }
 
+function useLives({ machine, tool }, offset) {
+  const asked = { tool, offset, limit: LIVES_SHOWN };
+  return useAnswer(machine && `machines/${machine}/lives`, asked, HISTORY_MS);
+}
+
 /** After a change, the answer about the old edge must not stand in for the new one's. */
-function ofEdge({ value, error }, id) {
+function useEdgeHistory(machine, what, id) {
+  const { value, error } = useAnswer(id && `machines/${machine}/${what}`, { edge: id }, HISTORY_MS);
   const missing = !id || error?.status === 404;
   const own = !missing && (value?.life?.id ?? value?.edge) === id;
   return { value: own ? value : undefined, error, missing };
 }
 
-function Heading({ place, edge, inUse, plant, measurable }) {
+function sistersOf(tool, machine) {
+  const isOwn = ([station, tools]) => station === tool || tools.includes(tool);
+  const [, tools = []] = Object.entries(machine?.stations ?? {}).find(isOwn) ?? [];
+  return tools.filter((each) => each !== tool);
+}
+
+function Title({ place, inUse, facts, children }) {
   const back = inUse ? link("", { machine: place.machine }) : link("edge", place);
+  return html`
+    <header class="edge-heading">
+      <a class="button back" href=${back} onClick=${goBack} aria-label="Back">${icon("back")}</a>
+      <div class="title"><h1>${pieces.toolName(place)}</h1><p>${facts}</p></div>
+      ${children}
+    </header>
+  `;
+}
+
+function Heading({ place, edge, inUse, plant, measurable }) {
   const state = html`
     ${pieces.badge(edge?.condition ?? "unknown")}
     ${edge && pieces.freshnessTag(edge)}
@@ -75,12 +108,7 @@ function Heading({ place, edge, inUse, plant, measurable }) {
     <span>${edge?.tool_type}</span>
   `;
   return html`
-    <header class="edge-heading">
-      <a class="button back" href=${back} onClick=${goBack} aria-label="Back">${icon("back")}</a>
-      <div class="title">
-        <h1>${pieces.toolName(place)}</h1>
-        <p>${inUse ? state : pieces.tag("Past edge")}</p>
-      </div>
+    <${Title} place=${place} inUse=${inUse} facts=${inUse ? state : pieces.tag("Past edge")}>
       ${pieces.operates(plant) && html`
         <div class="buttons">
           ${(inUse || measurable.length > 0) && html`
@@ -95,6 +123,6 @@ function Heading({ place, edge, inUse, plant, measurable }) {
           `}
         </div>
       `}
-    </header>
+    <//>
   `;
 }

@@ -45,7 +45,8 @@ export function Lives({ place, edge, plant, lives, before, values }) {
 
 export function Inspections({ place, plant, curve }) {
   const readings = curve.value?.inspections.toReversed() ?? [];
-  const nothing = curve.value || curve.missing ? "This edge has not been measured." : unanswered(curve);
+  const nothing =
+    curve.value || curve.missing ? "This edge has not been measured." : unanswered(curve);
   const row = (reading) => html`
     <div key=${reading.id} class="inspection-row">
       <p>
@@ -60,5 +61,7 @@ export function Inspections({ place, plant, curve }) {
       `}
     </div>
   `;
-  return html`<${Card} title="Inspections">${readings.length ? readings.map(row) : empty(nothing)}<//>`;
+  return html`
+    <${Card} title="Inspections">${readings.length ? readings.map(row) : empty(nothing)}<//>
+  `;
 }
