@@ -58,14 +58,13 @@ def with_rises(packed: str) -> str | None:
 
 
 def channel_of(column: str, channels: Iterable[str]) -> str | None:
-    """Given all of a machine's channels, so that `spindle_load_rms` is not laid on `spindle`."""
-    return max((each for each in channels if belongs_to(column, each)), key=len, default=None)
+    """Given all of a machine's channels, so that `spindle_load_rms` is not laid on `spindle`.
+
+    Letter case never tells columns apart, so a table's `F_RMS` is a live window's `F_rms`.
+    """
+    owners = (each for each in channels if column.casefold().startswith(f"{each.casefold()}_"))
+    return max(owners, key=len, default=None)
 
 
 def is_rise(column: str) -> bool:
     return column.casefold().endswith(_RISE_ENDINGS)
-
-
-def belongs_to(column: str, channel: str) -> bool:
-    """Letter case never tells columns apart, so a table's `F_RMS` is a live window's `F_rms`."""
-    return column.casefold().startswith(f"{channel.casefold()}_")

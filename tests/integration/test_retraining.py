@@ -3,6 +3,7 @@
 from contextlib import closing
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -28,12 +29,14 @@ class Shop:
         self.plant = plant_in(folder, {"T1": {"type": "rougher"} | rougher, "T2": {}})
         self.past, self.registry = Past(self.plant), Registry(self.plant.models)
         self.past.change("first")
+        self._random = np.random.default_rng(0)
 
     def wear_out(self, lives_s, used=1.0, reason="worn", inspected=False, telling=True):
         """With `telling`, the force follows wear."""
         for life_s in lives_s:
-            rise = telling / life_s
-            self.past.cut(round(used * life_s), force=lambda row, rise=rise: 100 + 60 * rise * row)
+            rows = round(used * life_s)
+            force = self._random.normal(100 + 60 * telling * np.arange(rows) / life_s, 2)
+            self.past.cut(rows, force=force.item)
             if inspected:
                 self.past.inspect(used * LIMIT_UM)
             self.past.change(f"edge{len(self.past.records)}", reason)

@@ -15,14 +15,13 @@ from edgelife.prior import Z90
 from edgelife.tooling.fixed_interval import (
     OVERRUN_COST,
     Cost,
-    Flags,
     Numbers,
     best_interval_s,
     cost_of,
     cost_ratio,
 )
 from edgelife_training.evaluation import Split, hold_out
-from edgelife_training.labels import deal
+from edgelife_training.labels import deal, lengths
 from edgelife_training.models import BASELINE_MODEL, train_model
 from edgelife_training.scores import rms
 from edgelife_training.settings import Settings
@@ -76,7 +75,7 @@ class Contest:
         self._ends_s = [known_end_s(life, terms.limit_um) for life in self.held_out.lives]
         self.ends = sum(end_s is not None for end_s in self._ends_s)
         """How many of them have a known end."""
-        self._lasted = _lasted(self.held_out.lives, terms.limit_um)
+        self._lasted = lengths(self.held_out.lives, terms.limit_um)
 
     @cached_property
     def splits(self) -> list[Split]:
@@ -99,7 +98,7 @@ class Contest:
         """For each life, the best count of the lives outside its fold."""
         chosen_s: dict[Life, float] = {}
         for split in self.splits:
-            lasted = _lasted(split.training.lives, self.terms.limit_um)
+            lasted = lengths(split.training.lives, self.terms.limit_um)
             interval_s = best_interval_s(*lasted, self.terms.overrun_cost)
             chosen_s |= dict.fromkeys(split.held_out.lives, interval_s)
         return self._changing_at([chosen_s[life] for life in self.held_out.lives])
@@ -175,9 +174,3 @@ def _latest(lives: Sequence[Life], limit_um: float | None) -> Sequence[Life]:
         if ends >= _ENOUGH_ENDS and (taken >= _MOST_LIVES or rows >= _MOST_ROWS):
             return lives[-taken:]
     return lives
-
-
-def _lasted(lives: Sequence[Life], limit_um: float | None) -> tuple[Numbers, Flags]:
-    ends_s = [life.end_s(limit_um) for life in lives]
-    lasted_s = [end_s or life.age_s[-1] for life, end_s in zip(lives, ends_s, strict=True)]
-    return np.array(lasted_s, float), np.array([end_s is not None for end_s in ends_s], np.bool_)

@@ -37,7 +37,7 @@ def judge_bundle(
     # The candidate's prior is the baseline as its own training lives taught it.
     by_age = Bundle(Manifest(model=BASELINE_MODEL, prior=candidate.manifest.prior))
     outcome, baseline = (contest.of(stream(each, contest.held_out)) for each in (candidate, by_age))
-    return _verdict(contest, candidate.manifest.inputs is not None, outcome, [baseline])
+    return _verdict(contest, candidate.manifest.model != BASELINE_MODEL, outcome, [baseline])
 
 
 def judge_training(model: str, active: Bundle | None, dataset: Dataset, terms: Terms) -> Verdict:

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from edgelife.dataset import Dataset
 from edgelife.registry import Registry
 from edgelife.units import spoken_duration
 from edgelife_training import promotion
 from edgelife_training.contest import FEWEST_LIVES, known_end_s
 from edgelife_training.counts.advice import advise
+from edgelife_training.evaluation import has_signals
 from edgelife_training.gate import judge_training
 from edgelife_training.models import BASELINE_MODEL
 from edgelife_training.plant_lives import Lives, PlantLives
@@ -36,7 +34,7 @@ def retrain(
         return
     yield from score_in_use(registry, history, name)
 
-    if model is None and not _has_signals(dataset):
+    if model is None and not has_signals(dataset):
         yield "too few lives have signals, so this is a survival model, of age alone"
         model = BASELINE_MODEL
     passed, outcome = _attempt(registry, name, lives, by, model or "auto")
@@ -80,9 +78,3 @@ def _described(lives: Lives) -> str:
         f"with an overrun at {terms.overrun_cost:.3g} edges",
     ]
     return ", ".join(str(fact) for fact in facts if fact)
-
-
-def _has_signals(dataset: Dataset) -> bool:
-    about = dataset.about
-    signals = [place for place, name in enumerate(about.columns) if name not in about.conditions]
-    return any(np.isfinite(life.values[:, signals]).any() for life in dataset.lives)

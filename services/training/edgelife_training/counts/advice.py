@@ -9,11 +9,11 @@ import numpy as np
 from msgspec import Struct
 
 from edgelife.dataset import Life
-from edgelife.tooling.fixed_interval import Flags
 from edgelife.tooling.ids import station_key
 from edgelife.units import spoken_duration
 from edgelife_training.counts.best_count import FEWEST_ENDS, BestCount, best_count
 from edgelife_training.counts.lengthening import Lengthening, lengthening
+from edgelife_training.labels import lengths
 
 _FEW = 10
 """With fewer ends, a shorter life than any yet seen is likely, and no range allows for it."""
@@ -89,10 +89,8 @@ def by_tool(lives: Sequence[Life]) -> Iterator[tuple[Place, list[Life]]]:
 def advise(lives: Sequence[Life], limit_um: float | None, overrun_cost: float) -> Advice:
     """In parts if every life has them, and otherwise in cutting time."""
     in_parts = bool(lives) and all(life.parts for life in lives)
-    ends_s = [life.end_s(limit_um) for life in lives]
-    ended = _flags([end_s is not None for end_s in ends_s])
-    pulled = _flags([life.reason == "scheduled" for life in lives]) & ~ended
-    lasted = np.array([end_s or life.age_s[-1] for life, end_s in zip(lives, ends_s, strict=True)])
+    lasted, ended = lengths(lives, limit_um)
+    pulled = np.array([life.reason == "scheduled" for life in lives], np.bool_) & ~ended
     if in_parts:
         lasted = np.array([life.parts for life in lives]) * (lasted / [x.age_s[-1] for x in lives])
     return Advice(
@@ -102,7 +100,3 @@ def advise(lives: Sequence[Life], limit_um: float | None, overrun_cost: float) -
         best_count(lasted, ended, pulled, overrun_cost),
         lengthening(lasted, ended, pulled, overrun_cost),
     )
-
-
-def _flags(values: Sequence[bool]) -> Flags:
-    return np.array(values, np.bool_)
