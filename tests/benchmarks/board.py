@@ -25,7 +25,7 @@ PAGES = {
     "edges": ["plant", "edges?limit=50", "alarms?waiting=true&limit=3"],
     "search": ["plant", "edges?limit=50&search=lathe-1+t4", "alarms?waiting=true&limit=3"],
     "one edge": ["plant", "edges?machine=lathe-7&tool=T4", "machines/lathe-7"],
-    "pick list": ["plant", "due?limit=500&before=2100-01-01T00:00"],
+    "pick list": ["plant", "due?limit=200&before=2100-01-01T00:00"],
     "machines": ["plant", "machines?limit=50"],
     "largest page of the API": ["edges?limit=500&offset=11500"],
 }

@@ -2,45 +2,53 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from edgelife.tooling.ids import sister_of, station_key, station_of
 
 Row = TypeVar("Row")
+Text = Callable[[Row], str]
 
 _MOST_WORDS = 8
 
 
-class Described(NamedTuple):
-    machine: str
-    tool: str = ""
-    words: str = ""
-    """Anything else to be found by, such as the tool's type."""
-
-
-def matching(rows: Sequence[Row], search: str, describe: Callable[[Row], Described]) -> list[Row]:
-    """The rows that every word matches.
+def matching(
+    rows: Sequence[Row],
+    search: str,
+    machine: Text[Row],
+    tool: Text[Row] | None = None,
+    *more: Text[Row],
+) -> list[Row]:
+    """The rows that every word matches, in their machine, their tool, or `more` such as a type.
 
     A word that is the whole name of a machine or a tool means that one alone, so "T1" does not
     find T12. Any other word may stand anywhere.
     """
     words = re.findall(r"[^\s,;]+", search.casefold())[:_MOST_WORDS]
-    described = [describe(row) for row in rows] if words else []
-    kept: Sequence[int] = range(len(rows))
+    fields = [machine, *([tool] if tool else []), *more] if words else []
+    # A large plant has many rows but few different names, so each name is judged once.
+    names = [set(map(field, rows)) for field in fields]
+    kept = list(rows)
     for word in words:
-        machines = {name for name in {each.machine for each in described} if _is(name, word)}
-        tools = {name for name in {each.tool for each in described} if _is_tool(name, word)}
-        # A bare number may as well be part of a machine's name, as in "lathe 17".
-        anywhere = word.isdigit() or not (machines or tools)
-        kept = [
-            at
-            for at in kept
-            if described[at].machine in machines
-            or described[at].tool in tools
-            or (anywhere and word in " ".join(described[at]).casefold())
+        found = [
+            {name for name in names[0] if name.casefold() == word},
+            *(set() for _ in names[1:]),
         ]
-    return [rows[at] for at in kept]
+        if tool:
+            found[1] = {name for name in names[1] if _is_tool(name, word)}
+        # A bare number may as well be part of a machine's name, as in "lathe 17".
+        if word.isdigit() or not any(found):
+            for some, every in zip(found, names, strict=True):
+                some.update(name for name in every if word in name.casefold())
+        hits = {
+            id(row)
+            for field, some in zip(fields, found, strict=True)
+            if some
+            for row in kept
+            if field(row) in some
+        }
+        kept = [row for row in kept if id(row) in hits]
+    return kept
 
 
 def by_number(name: str) -> list[str]:
@@ -48,15 +56,6 @@ def by_number(name: str) -> list[str]:
     return [part.zfill(20) for part in re.split(r"(\d+)", name)]
 
 
-def _is(name: str, word: str) -> bool:
-    return name.casefold() == word
-
-
 def _is_tool(name: str, word: str) -> bool:
-    same_sister = not sister_of(word) or _is(sister_of(name), sister_of(word))
-    return bool(name) and same_sister and _station(name) == _station(word)
-
-
-@lru_cache(4096)
-def _station(tool: str) -> str:
-    return station_key(station_of(tool))
+    same_sister = sister_of(word) in ("", sister_of(name).casefold())
+    return same_sister and station_key(station_of(name)) == station_key(station_of(word))

@@ -1,9 +1,12 @@
+from operator import itemgetter
+
 import pytest
 
-from edgelife_fleet.searching import Described, matching
+from edgelife_fleet.searching import matching
 
+FIELDS = [itemgetter(at) for at in range(3)]
 ROWS = [
-    Described(f"lathe-{number}", tool, kind)
+    (f"lathe-{number}", tool, kind)
     for number in (1, 10, 17)
     for tool, kind in {
         "T1": "CNMG rougher",
@@ -30,9 +33,9 @@ ROWS = [
     ],
 )
 def test_a_search_finds_what_a_person_means(search, expected):
-    found = matching(ROWS, search, lambda row: row)
-    assert [f"{row.machine} {row.tool}" for row in found] == expected
+    found = matching(ROWS, search, *FIELDS)
+    assert [f"{machine} {tool}" for machine, tool, _ in found] == expected
 
 
 def test_a_search_of_nothing_finds_everything():
-    assert matching(ROWS, " , ", lambda row: row) == ROWS
+    assert matching(ROWS, " , ", *FIELDS) == ROWS

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import get_args
 
 from fastapi import APIRouter
 
-from edgelife.messages import Estimate
 from edgelife.messages.estimates import CONDITIONS, Condition
 from edgelife.plant.board import Role
 from edgelife.shifts import shift_at
@@ -14,11 +14,13 @@ from edgelife_fleet.api.access import Reader
 from edgelife_fleet.api.lookup import ChosenMachines, Limit, NamedMachine, Offset, Text, View
 from edgelife_fleet.api.replies import Alarm, Edge, Machine, Page, Reply
 from edgelife_fleet.api.times import moment
-from edgelife_fleet.searching import Described, matching
+from edgelife_fleet.searching import matching
 from edgelife_fleet.urgency import alarm_order, most_urgent
 from edgelife_fleet.view import Freshness
 
 router = APIRouter(tags=["Now"])
+
+_SEARCHED = [attrgetter(name) for name in ("machine", "edge.tool", "tool_type", "job")]
 
 
 class Edges(Page[Edge]):
@@ -86,8 +88,7 @@ async def edges(
         found = [edge for edge in found if edge.edge.tool == names[edge.machine]]
     if condition:
         found = [edge for edge in found if edge.condition == condition]
-    if search:
-        found = matching(found, search, _described)
+    found = matching(found, search, *_SEARCHED)
     shown = most_urgent(found, offset + limit)[offset:]
     now_ns = view.clock_ns()
     return Edges(
@@ -117,7 +118,7 @@ async def machines(
     view: View, search: Text = "", limit: Limit = 100, offset: Offset = 0
 ) -> Page[Machine]:
     """Every machine of the plant file, heard from or not."""
-    found = matching(view.machines(), search, lambda each: Described(each.name))
+    found = matching(view.machines(), search, attrgetter("name"))
     now_ns = view.clock_ns()
     rows = [Machine.of(each, now_ns) for each in found[offset:][:limit]]
     return Page[Machine](total=len(found), rows=rows)
@@ -133,7 +134,3 @@ async def machine(view: View, found: NamedMachine) -> Machine:
 async def machine_names(view: View) -> list[str]:
     """The name of every machine."""
     return list(view.plant.machines)
-
-
-def _described(each: Estimate) -> Described:
-    return Described(each.machine, each.edge.tool, f"{each.tool_type} {each.job}")

@@ -18,7 +18,7 @@ from edgelife_fleet.api.orders import Name, OfTool, Order
 from edgelife_fleet.api.replies import Edge, Event, Page, Reply
 from edgelife_fleet.api.times import moment
 from edgelife_fleet.catalogue import catalogue
-from edgelife_fleet.searching import Described, matching
+from edgelife_fleet.searching import matching
 from edgelife_fleet.view import PlantView
 
 router = APIRouter(tags=["Tools"])
@@ -113,7 +113,7 @@ async def tools(
 ) -> Page[Tool]:
     """The catalogue. `search` takes machines, tools, types and grades."""
     listed = await ask(lambda archive: catalogue(archive, view.plant, machine))
-    found = matching(listed, search, _described)
+    found = matching(listed, search, lambda row: row[0], lambda row: row[1].tool, _type_and_grade)
     rows = [Tool.of(view, *each) for each in found[offset:][:limit]]
     return Page[Tool](total=len(found), rows=rows)
 
@@ -147,7 +147,6 @@ async def mount(order: Mounting, send: Sender) -> Receipt:
     return await send(m.Mount, order, tool=order.tool or "")
 
 
-def _described(row: tuple[str, m.Listing]) -> Described:
-    machine, listing = row
-    settings = listing.settings or m.ToolSettings()
-    return Described(machine, listing.tool, f"{settings.type or ''} {settings.grade or ''}")
+def _type_and_grade(row: tuple[str, m.Listing]) -> str:
+    settings = row[1].settings or m.ToolSettings()
+    return f"{settings.type or ''} {settings.grade or ''}"

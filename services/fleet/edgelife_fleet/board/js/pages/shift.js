@@ -10,7 +10,7 @@ import { filter, link } from "../route.js";
 import { count, plural, whatIsLeft } from "../words.js";
 
 const { Card, Table } = pieces;
-const ROWS = 500;
+const ROWS = 200;
 
 export function ShiftTabs({ page }) {
   const tab = (name, text) => html`
