@@ -13,7 +13,7 @@ from edgelife_rul.alarms.wear import judge_wear
 from edgelife_rul.estimating.edge_in_use import EdgeInUse
 from edgelife_rul.estimating.estimate import estimate_of
 from edgelife_rul.machine import RulState
-from edgelife_rul.tool import Inherited, ToolState
+from edgelife_rul.tool import ToolState
 
 _NOT_AGEING = (
     "it runs in every cycle but is not seen to cut, so its edge does not age. "
@@ -104,7 +104,7 @@ class Decider:
         state, say = self._state, self._say
         for tool in self._touched.values():
             if tool.life.story.from_version_1:
-                self._settle_by_plant_file(tool)
+                self._follow(tool, replace(tool.life.story, age_s=tool.life.age_s))
             tool.estimate = estimate_of(tool, self._cause)
             judge_wear(tool, tool.estimate, say)
         for name, tool in (state.tools if say.reported else self._touched).items():
@@ -132,9 +132,7 @@ class Decider:
             self._change_edge(tool, story)
         elif (edge.parts or 0) - (tool.life.edge.parts or 0) == 1:
             tool.pace.finish_part(state.activity.working_s)
-        if story.from_version_1:
-            story = self._inherit(tool, story)
-        tool.follow(story)
+        self._follow(tool, story)
         settings = story.settings
         if story.not_ageing and not (settings.life_parts or story.counter_used):
             if settings.life_s or settings.limit_um or settings.model:
@@ -156,21 +154,11 @@ class Decider:
             text = "new edge, inferred from the signals. Undo it if that is wrong."
             self._say.note("new_edge", f"{story.edge.id}:new_edge", text, name, story.edge.by)
 
-    def _inherit(self, tool: ToolState, story: m.Story) -> m.Story:
-        """A reading that release 0.1.0 took will be in no later story, so it is kept here."""
-        edge = story.edge
-        for reading in story.readings:
-            tool.inherited = tool.inherited or Inherited()
-            kept = edge.id, edge.start_s + reading.age_s, max(reading.flutes_um)
-            tool.inherited.readings.append(kept)
-        age_s = max(story.age_s, tool.life.age_s) if story.readings else story.age_s
-        settings = settings_of(self._machine.tool(edge.tool))
-        return replace(story, readings=(), settings=settings, age_s=age_s)
-
-    def _settle_by_plant_file(self, tool: ToolState) -> None:
-        """Until inference has told the edge's story, the plant file has its settings."""
-        story = replace(tool.life.story, age_s=tool.life.age_s)
-        tool.follow(self._inherit(tool, story))
+    def _follow(self, tool: ToolState, story: m.Story) -> None:
+        """Until inference has told an edge's whole story, the plant file has its settings."""
+        if story.from_version_1:
+            story = tool.completed(story, settings_of(self._machine.tool(story.edge.tool)))
+        tool.follow(story)
 
     def _handle(self, command: m.AlarmCommand) -> str:
         """Returns the reason if it cannot be done."""

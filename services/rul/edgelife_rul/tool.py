@@ -1,31 +1,14 @@
 """One tool, as rul knows it: the edge in it, the one before, its model and its pace."""
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
-from edgelife.messages import Estimate, Reading, Story
+from edgelife.messages import Estimate, Story, ToolSettings
 from edgelife.prior import Prior
 from edgelife_rul.estimating.count import Count, count_left
 from edgelife_rul.estimating.edge_in_use import EdgeInUse
 from edgelife_rul.estimating.pace import Pace
-
-
-class Inherited(Struct):
-    """What release 0.1.0 kept here alone, and stories therefore lack."""
-
-    readings: list[tuple[str, float, float]] = []
-    """The edge, the odometer and the wear in µm."""
-    part_cut_s: float | None = None
-    unwatched_s: dict[str, float] = {}
-    """By edge."""
-
-    def latest_reading(self, story: Story) -> Reading | None:
-        start_s = story.edge.start_s
-        readings = [
-            Reading("", 0, max(0.0, odometer_s - start_s), (wear_um,), "")
-            for edge, odometer_s, wear_um in self.readings
-            if odometer_s > start_s or edge == story.edge.id
-        ]
-        return max(readings[::-1], key=lambda each: each.age_s, default=None)
+from edgelife_rul.inherited import Inherited
 
 
 class Latch(Struct):
@@ -84,12 +67,18 @@ class ToolState(Struct):
         if story.part_cut_s and self.inherited:
             self.inherited.part_cut_s = None
         self.reconsider()
-        told_otherwise = (old.settings, old.edge.known_age) != (
-            story.settings,
-            story.edge.known_age,
-        )
-        if reading != life.reading or (told_otherwise and not old.from_version_1):
+        told_otherwise = _premises(old) != _premises(story) and not old.from_version_1
+        if reading != life.reading or told_otherwise:
             self.latch.corrected = True
+
+    def completed(self, story: Story, settings: ToolSettings) -> Story:
+        """A story from release 0.1.0, with its settings. Its reading is kept apart from now on."""
+        age_s = story.age_s
+        if story.readings:  # its age is then that at the reading
+            self.inherited = self.inherited or Inherited()
+            self.inherited.keep_readings(story)
+            age_s = max(age_s, self.life.age_s)
+        return replace(story, readings=(), settings=settings, age_s=age_s)
 
     def reconsider(self) -> None:
         story = self.life.story
@@ -98,3 +87,8 @@ class ToolState(Struct):
             reading = reading if reading and reading.age_s >= older.age_s else older
         if reading or self.life.reading or self.prior is None:
             self.life.go_by(reading, self.prior, self.count)
+
+
+def _premises(story: Story) -> tuple[object, ...]:
+    """If any of these changes, an alarm may have been raised on grounds that no longer hold."""
+    return story.settings, story.edge.known_age, story.part_cut_s is None

@@ -4,6 +4,7 @@
 """
 
 import re
+from functools import lru_cache
 
 _SISTER_MARK = "/"
 _PATH_MARK = "@"
@@ -32,6 +33,7 @@ def path_of(tool: str) -> str:
     return marked[1] if marked else ""
 
 
+@lru_cache(maxsize=4096)
 def station_key(station: str) -> str:
     """The same for every spelling of one station, such as "T4", "t04" and "4"."""
     return re.sub(rf"^t?0*(?=\d+({_PATH_MARK}\d+)?$)", "", station.strip().casefold())

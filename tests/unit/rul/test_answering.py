@@ -16,7 +16,7 @@ def answer(floor, lathe, kind, by="Ana", **fields):
 
 def find(floor, lathe, kind):
     (prediction,) = floor.stages[0].process(lathe.air(1))
-    found = replace(prediction, finding=Finding(kind, "the load has gone"))
+    found = replace(prediction, findings=(Finding(kind, "the load has gone", "T1"),))
     floor.outputs += floor.stages[1].process([found])
     return floor.estimate().condition
 

@@ -2,6 +2,7 @@
 
 from edgelife.messages import Estimate, Interval, Method, Record, Story
 from edgelife.units import spoken_duration
+from edgelife_rul.estimating.count import Count
 from edgelife_rul.estimating.edge_in_use import by_count
 from edgelife_rul.tool import ToolState
 
@@ -52,6 +53,7 @@ def estimate_of(tool: ToolState, cause: Record) -> Estimate:
         limit_um=story.settings.limit_um,
         learning=story.learning,
         parked=story.parked,
+        fresh_lasts_s=_fresh_lasts_s(tool, count, rul_s),
     )
 
 
@@ -63,6 +65,18 @@ def is_guessed(method: Method, known_age: bool) -> bool:
 def _goes_by_parts(story: Story, method: Method, part_cut_s: float | None) -> bool:
     """Until a part's cutting time is known, and for a tool that never ages, parts stand alone."""
     return part_cut_s is None and (method in ("none", "count") or story.idle_parts > 0)
+
+
+def _fresh_lasts_s(tool: ToolState, count: Count, rul_s: Interval | None) -> float | None:
+    pace = tool.pace
+    if count.whole_parts and pace.part_work_s and rul_s is None:
+        return count.whole_parts * pace.part_work_s
+    life_s, prior = count.whole_s, tool.prior
+    if prior and not (life_s and prior.rule and prior.rule.provisional):
+        life_s = prior.rule.count_s if prior.rule else prior.median_life_s
+    if life_s is None and rul_s and tool.life.edge.known_age:
+        life_s = tool.life.age_s + rul_s.likely
+    return life_s * min(pace.work_per_cut, 1e9) if life_s and pace.work_per_cut else None
 
 
 def _notes(tool: ToolState, method: Method, method_note: str) -> tuple[str, ...]:

@@ -145,3 +145,9 @@ def test_a_setter_who_starts_and_stops_the_spindle_raises_no_alarm(lathe):
     for _ in range(5):
         floor.feed(lathe.air(9, running=False), lathe.air(9, running=True))
     assert floor.raised() == []
+
+
+def test_an_estimate_says_how_long_a_fresh_edge_would_last_by_the_clock(lathe):
+    floor = floor_of(T1={"life": "100s"}, T2={"life_parts": 20}).feed(lathe.make(30))
+    assert floor.estimate("T1").fresh_lasts_s == pytest.approx(25 * 8, rel=0.05)
+    assert floor.estimate("T2").fresh_lasts_s == pytest.approx(20 * 8, rel=0.05)
