@@ -28,6 +28,7 @@ LATHE = b"""<MTConnectDevices xmlns="urn:mtconnect.org:MTConnectDevices:2.4"><De
     <DataItem id="parts" type="PART_COUNT" category="EVENT"/>
     <DataItem id="feed" type="PATH_FEEDRATE" category="SAMPLE" units="MILLIMETER/SECOND"/>
     <DataItem id="indexed" type="VARIABLE" category="EVENT"/>
+    <DataItem id="changed" type="ASSET_CHANGED" category="EVENT"/>
   </DataItems></Path>
 </Components></Device></Devices></MTConnectDevices>"""
 

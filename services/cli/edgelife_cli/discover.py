@@ -1,4 +1,4 @@
-"""`edgelife discover`: writes a machine's section of the plant file from its control."""
+"""`edgelife discover`, which writes a plant file from a control, and a control to try it on."""
 
 from pathlib import Path
 from typing import Annotated
@@ -77,3 +77,20 @@ def discover(
     print(
         section(look, machine, settings | {"url": control.url}, name or look.name or control.host)
     )
+
+
+@app.command()
+def demo_control(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 5000,
+) -> None:
+    """Serve a simulated lathe's control on this computer, to point `discover` and `run` at."""
+    from contextlib import suppress
+
+    from edgelife.plant import Machine
+    from edgelife_daq.control.mtconnect.serving import listen
+    from edgelife_daq.control.simulated import LATHE
+
+    with listen(Machine.model_validate(LATHE), port) as server, suppress(KeyboardInterrupt):
+        print(f"http://127.0.0.1:{server.server_port}", flush=True)
+        typer.echo("A simulated lathe's MTConnect agent is there. Ctrl+C stops it.", err=True)
+        server.serve_forever()

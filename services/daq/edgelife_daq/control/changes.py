@@ -93,9 +93,9 @@ class Changes:
                 continue
             whole = whole * factor if whole and whole > 0 else None
             count = Count(value, "parts" if is_parts else "s", False, whole)
-            down = self._runs_down(counter, name, count, now_ns)
-            is_unused = counter.per_tool and not (value or whole or self._lives.knows(name))
-            if down is not None and not is_unused:
+            if counter.per_tool and not (value or whole or self._lives.knows(name)):
+                continue  # an empty place in the list
+            if (down := self._runs_down(counter, name, count, now_ns)) is not None:
                 yield from self._lives.count(name, count._replace(down=down), now_ns)
 
     def _runs_down(self, counter: Item, tool: str, count: Count, now_ns: int) -> bool | None:

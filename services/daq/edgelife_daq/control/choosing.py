@@ -23,6 +23,11 @@ class PathItems:
     feed_tells: bool
     """Whether the feed rate may say when the tool cuts."""
 
+    @property
+    def keys(self) -> set[str]:
+        items = [it for each in (*self.roles.values(), *self.channels.values()) for it in each]
+        return {key for item in items for key in (item.key, item.speed) if key}
+
 
 Chosen = dict[str, PathItems]
 """By the name of the path. The first is ""."""

@@ -41,7 +41,7 @@ def _tools(look: Look) -> list[str]:
     counts: dict[str, list[Count]] = {station_of(tool): [] for tool in look.tools}
     names = {}
     for row in look.table:
-        station = station_of(look.state.table_name(row))
+        station = station_of(look.state.table.name(row))
         counts.setdefault(station, []).extend([row.count] if row.count and row.count.limit else [])
         names[station] = row.name
     for path in look.state.paths.values():

@@ -10,13 +10,13 @@ from edgelife.plant import Machine
 from edgelife_daq.control.changes import Changes
 from edgelife_daq.control.choosing import Chosen
 from edgelife_daq.control.held import TASK, HeldLevels
-from edgelife_daq.control.items import Values, plain
-from edgelife_daq.control.link import Report, TableRow
+from edgelife_daq.control.items import Values
+from edgelife_daq.control.link import Report
 from edgelife_daq.control.lives import Lives
 from edgelife_daq.control.memory import Memory
 from edgelife_daq.control.parts import MAX_PARTS_AT_ONCE, Repeats
 from edgelife_daq.control.path import Path
-from edgelife_daq.control.tool_in_use import with_sister
+from edgelife_daq.control.tool_table import ToolTable
 
 _REPEAT_NS = 10 * SECOND_NS  # for a reader that missed the last change
 
@@ -31,8 +31,10 @@ class ControlState:
         off = machine.control.off_when_unavailable if machine.control else None
         self._off_when_gone = not machine.source if off is None else off
         self._held: dict[str, HeldLevels] = {}
+        self._keys: set[str] = set()
         self._changes: dict[str, Changes] = {}
         self._lives, self._repeats = Lives(machine_id, memory.tools), Repeats(memory.parts)
+        self.table = ToolTable(self._lives)
         self._parts_watched = False
         self._heard_ns = 0
 
@@ -47,8 +49,8 @@ class ControlState:
         self._heard_ns = now_ns
         for changes in present.changes:
             self.values.update(changes)
-        yield from self._table(present.table or [], now_ns)
         yield from self._apply({}, now_ns)
+        yield from self.table.read(present.table, self.paths[""], now_ns)
 
     def take(self, report: Report, now_ns: int) -> Iterator[Record]:
         """The report that follows the last without a break."""
@@ -62,19 +64,14 @@ class ControlState:
                 self._lives.worked(path.certain_tool, now_ns)
         if self.paths[""].is_active:
             self._repeats.ran((now_ns - heard_ns) / SECOND_NS)
-        yield from self._table(report.table or [], now_ns)
-        for changes in report.changes or [{}]:
+        for changes in [it for it in report.changes if not self._keys.isdisjoint(it)] or [{}]:
             yield from self._apply(changes, now_ns)
+        yield from self.table.read(report.table, self.paths[""], now_ns)
 
     def silence(self, now_ns: int) -> Iterator[Record]:
         """The control has been away for so long that nothing it said can be relied on."""
         self._forget()
         yield from self._apply({}, now_ns)
-
-    def table_name(self, row: TableRow) -> str:
-        """Sisters are told apart only if the control also says which of them is in use."""
-        has_sisters = "sister" in self.paths[""].items.roles
-        return with_sister(plain(row.station), plain(row.sister) if has_sisters else "")
 
     def _forget(self) -> None:
         self.values.clear()
@@ -98,6 +95,7 @@ class ControlState:
                 self.paths[name], self._held[name] = path, HeldLevels(self._machine_id, name)
                 self._changes[name] = Changes(name, self._lives, self._memory)
             self.paths[name].items = items
+        self._keys = {key for items in chosen.values() for key in items.keys}
         self._memory.follow(chosen)
 
     def _apply(self, changes: Values, now_ns: int) -> Iterator[Record]:
@@ -142,13 +140,3 @@ class ControlState:
         if counter.repeats and not had_repeats and reading is not None:
             log.warning("%s: the part counter stands still; counting repeats", self._machine_id)
         return counter.total
-
-    def _table(self, table: list[TableRow], now_ns: int) -> Iterator[Record]:
-        """Of several rows under one name, the first speaks."""
-        for tool, row in {self.table_name(row): row for row in reversed(table)}.items():
-            if row.asset:
-                yield from self._lives.asset(tool, row.asset, now_ns)
-            if row.count and "life_counter" not in self.paths[""].items.roles:
-                yield from self._lives.count(tool, row.count, now_ns)
-            if row.wear_offset is not None:
-                yield from self._lives.wear_offset(tool, row.wear_offset, now_ns)

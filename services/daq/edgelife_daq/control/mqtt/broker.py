@@ -65,13 +65,14 @@ class Broker:
             raise MismatchError(f"the broker does not let this login read {topic}")
 
     def messages(self, quiet_s: float = 0) -> list[Message]:
-        """Those that have come, until none has for `quiet_s`."""
-        deadline_s = time.monotonic() + 2 * quiet_s + 1
-        while len(self._messages) < _MOST_AT_ONCE and time.monotonic() < deadline_s:
-            before = len(self._messages)
-            self._wait_for_more(self._messages, quiet_s)
+        """Those that have come. It waits until no retained one has come for `quiet_s`."""
+        quiet_at_s = time.monotonic() + quiet_s
+        while (before := len(self._messages)) < _MOST_AT_ONCE:
+            self._wait_for_more(self._messages, quiet_at_s - time.monotonic())
             if len(self._messages) == before:
                 break
+            if self._messages[-1].retained:
+                quiet_at_s = time.monotonic() + quiet_s
         messages, self._messages = self._messages, []
         return messages
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Coroutine, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from asyncua import Client, ua
@@ -11,6 +12,7 @@ from asyncua.crypto import security_policies, uacrypto
 from cryptography import x509
 
 from edgelife.plant.control import Control
+from edgelife.plant.hosting import Tls
 from edgelife_daq.control.items import as_text
 from edgelife_daq.control.link import LinkError, MismatchError
 from edgelife_daq.control.security import credentials
@@ -26,7 +28,7 @@ _REFUSALS = ("UserAccess", "IdentityToken", "Certificate", "SecurityChecks", "Se
 
 Result = TypeVar("Result")
 
-logging.getLogger("asyncua").setLevel(logging.CRITICAL)  # the feed reports an outage, once
+logging.getLogger("asyncua").setLevel(logging.CRITICAL + 1)  # the feed reports an outage, once
 
 
 class Session:
@@ -95,23 +97,14 @@ class Session:
         if login := credentials(control):
             client.set_user(login[0])
             client.set_password(login[1])
-        if tls := control.tls:
-            try:
-                own = await uacrypto.load_certificate(tls.certificate)
-                names = own.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-                client.application_uri = names.get_values_for_type(x509.UniformResourceIdentifier)[
-                    0
-                ]
-                policy = security_policies.SecurityPolicyBasic256Sha256
-                await client.set_security(
-                    policy, tls.certificate, tls.key, server_certificate=tls.ca
-                )
-            except (OSError, ValueError, TypeError, IndexError, x509.ExtensionNotFound) as error:
-                cure = "each is .pem or .der, and `certificate` names a URI for the application"
-                raise MismatchError(
-                    f"a file under `tls` does not load ({error}); {cure}"
-                ) from error
-        await client.connect()
+        if control.tls:
+            await _secure(client, control.tls)
+        try:
+            await client.connect()
+        except ua.UaStatusCodeError as error:
+            if control.tls and "Internal" in type(error).__name__:  # it could not decrypt
+                raise MismatchError("`ca` does not seem to be the server's certificate") from error
+            raise
 
     def _read(self, nodes: Sequence[str]) -> list[ua.DataValue]:
         assert self._client
@@ -133,6 +126,26 @@ class Session:
             if any(each in said for each in _REFUSALS) or "No matching endpoints" in said:
                 raise MismatchError(f"the server refused the login or the TLS: {said}") from error
             raise LinkError(f"no answer: {said}") from error
+
+
+async def _secure(client: Client, tls: Tls) -> None:
+    """Only the holder of the certificate in `ca` can read what is then sent."""
+    try:
+        own, key, server = map(_pem_or_der, (tls.certificate, tls.key, tls.ca))
+        certificate = await uacrypto.load_certificate(own.path_or_content, own.extension)
+        names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+        client.application_uri = names.get_values_for_type(x509.UniformResourceIdentifier)[0]
+        policy = security_policies.SecurityPolicyBasic256Sha256
+        await client.set_security(policy, own, key, server_certificate=server)
+    except (OSError, ValueError, TypeError, IndexError, x509.ExtensionNotFound) as error:
+        cure = "the key must have no password, and `certificate` must name a URI"
+        raise MismatchError(f"a file under `tls` does not load ({error}); {cure}") from error
+
+
+def _pem_or_der(path: Path | None) -> uacrypto.CertProperties:
+    """asyncua would go by the end of the file's name."""
+    content = path.read_bytes() if path else b""
+    return uacrypto.CertProperties(content, "pem" if b"-----BEGIN" in content else "der")
 
 
 def _text(value: ua.DataValue) -> str | None:

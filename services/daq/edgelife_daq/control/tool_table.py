@@ -1,0 +1,42 @@
+"""Follows the control's tool table, under the names that its tools have when they are in use."""
+
+from collections.abc import Iterator
+
+from edgelife.messages import Record
+from edgelife.tooling.ids import sister_of
+from edgelife_daq.control.items import plain
+from edgelife_daq.control.link import TableRow
+from edgelife_daq.control.lives import Lives
+from edgelife_daq.control.path import Path
+from edgelife_daq.control.tool_in_use import with_sister
+
+
+class ToolTable:
+    """Sisters are told apart only if the control also says which of them is in use.
+
+    Many declare an item for that and never fill it, so the table waits for the first tool.
+    """
+
+    def __init__(self, lives: Lives) -> None:
+        self._lives = lives
+        self._waiting: list[TableRow] = []
+        self._names_sisters: bool | None = None
+
+    def name(self, row: TableRow) -> str:
+        return with_sister(plain(row.station), plain(row.sister) if self._names_sisters else "")
+
+    def read(self, rows: list[TableRow] | None, path: Path, now_ns: int) -> Iterator[Record]:
+        """Of several rows under one name, the first speaks."""
+        self._waiting = self._waiting if rows is None else rows
+        if not self._names_sisters and (path.tool or "sister" not in path.items.roles):
+            self._names_sisters = "sister" in path.items.roles and bool(sister_of(path.tool or ""))
+        if self._names_sisters is None or not self._waiting:
+            return
+        rows, self._waiting = self._waiting, []
+        for tool, row in {self.name(row): row for row in reversed(rows)}.items():
+            if row.asset:
+                yield from self._lives.asset(tool, row.asset, now_ns)
+            if row.count and "life_counter" not in path.items.roles:
+                yield from self._lives.count(tool, row.count, now_ns)
+            if row.wear_offset is not None:
+                yield from self._lives.wear_offset(tool, row.wear_offset, now_ns)
