@@ -13,9 +13,12 @@ from edgelife.messages import SECOND_NS, Context, Gap, LifeCounter, NewEdge, Wat
 from edgelife.plant import Machine, load_plant
 from edgelife_daq.commissioning import check_machine
 from edgelife_daq.control import feed
+from edgelife_daq.control.discovering import section
+from edgelife_daq.control.looking import look_at
 from edgelife_daq.control.mtconnect.serving import listen
 from edgelife_daq.control.opcua import link as opcua
 from edgelife_daq.control.simulated import LATHE
+from edgelife_daq.recordings import open_recording
 from tests.acceptance.controls import logs, servers, week
 from tests.support.command_line import edgelife
 from tests.support.controls import URL, Bench
@@ -101,6 +104,12 @@ def test_a_fanucs_load_feed_and_t_word_are_read(folder, settings, tool, feed_mm_
     assert bench.state.paths[""].levels() == {"spindle_load": 35}
 
 
+def test_a_sinumerik_edge_capture_gives_its_signals(folder):
+    """The first of its 61 is the cycle counter, which is its clock."""
+    channels = open_recording(folder / "sinumerik_edge.json.gz").channels
+    assert (len(channels), {(it.rate_hz, it.samples) for it in channels}) == (60, {(500, 3818)})
+
+
 def ages_s(bench):
     """Each tool's, from the whole chain."""
     records = [
@@ -139,7 +148,6 @@ def test_each_of_the_okumas_tools_ages_by_the_controls_own_cutting_time(real_dat
 
     bench = logs.played(real_data / "mtconnect/Devices.xml", rows, polled=True, device="OKUMA")
     ages = {tool: age_s for tool, age_s in ages_s(bench).items() if age_s}
-    print({tool: (round(ages.get(tool, 0), 1), it) for tool, it in counted.items()})
     assert ages == pytest.approx(dict(counted), rel=0.1)
 
 
@@ -264,6 +272,16 @@ def test_a_server_with_another_certificate_is_not_believed(server):
     assert "certificate" in finding.text.lower()
 
 
+def test_discover_lists_the_tools_and_lives_behind_any_protocol(server, tmp_path):
+    settings = server.control()
+    machine = Machine.model_validate({"control": settings})
+    plant = tmp_path / "plant.yaml"
+    plant.write_text(section(look_at(machine.control, machine, 0), machine, settings, "lathe 1"))
+    tools = load_plant(plant).machines["lathe-1"].tools
+    assert tools["T4"].life_parts == 60
+    assert "horse" not in plant.read_text()
+
+
 # From an address to a plant
 
 
@@ -305,4 +323,3 @@ def test_in_a_week_that_no_one_tends_every_change_is_found_and_every_count_warne
         for count_ns in due:
             began_ns = max((it for it in made if it < count_ns), default=0)
             assert any(began_ns < it <= count_ns + 5 * SECOND_NS for it in alarms), (habit, tool)
-        print("WEEK", len(made), len(found), len(due))

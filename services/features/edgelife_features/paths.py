@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from edgelife.errors import BadRecordError
 from edgelife.messages import Block, Context, Gap, LifeCounter, NewEdge, Record, Window, next_seq
 from edgelife.plant import Machine
-from edgelife.plant.schema import MAX_TOOLS
 from edgelife.tooling.ids import path_of
 from edgelife_features.machine import MachineFeatures, MachineState
 
 MAX_PATHS = 16
+_MOST_COUNTERS = 4000
 
 
 class Paths:
@@ -63,7 +63,7 @@ def _take(path: MachineFeatures, record: Record) -> Iterator[Record]:
     state = path.state
     counters, is_new = state.counters, record.seq > state.input_seq
     if isinstance(record, LifeCounter):
-        if is_new and (record.tool in counters or len(counters) < MAX_TOOLS):
+        if is_new and (record.tool in counters or len(counters) < _MOST_COUNTERS):
             counters[record.tool], state.input_seq = record, record.seq
         return
     if is_new and isinstance(record, NewEdge):

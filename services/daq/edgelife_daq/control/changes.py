@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from typing import Literal
 
 from edgelife.messages import Record
 from edgelife.tooling.ids import on_path, sister_of, station_of
@@ -58,42 +59,31 @@ class Changes:
         self, roles: Roles, values: Values, tool: str | None, parts: int | None, now_ns: int
     ) -> Iterator[Record]:
         """`tool` is None between two tools, and empty if the control reports none."""
-        counter = roles.get("life_counter", (None,))[0]
-        if mark := roles.get("new_edge", (None,))[0]:
+        for mark in roles.get("new_edge", ()):
             if mark.key in self._memory.runs_down:
-                counter = counter or mark
+                roles = {"life_counter": (mark,)} | roles
             else:
                 yield from self._marked(mark, values, tool, parts, now_ns)
-        if counter:
-            limit = roles.get("life_limit", (None,))[0]
-            yield from self._counts(counter, limit, values, tool, now_ns)
+        if counted := "life_counter" in roles:
+            yield from self._counts(roles, values, tool, now_ns)
         if offsets := roles.get("wear_offset"):
             yield from self._offsets(offsets, values, tool, now_ns)
         if tool and (sister := roles.get("sister")) and sister[0].is_asset:
-            yield from self._asset(tool, counted=bool(counter), now_ns=now_ns)
+            yield from self._asset(tool, counted, now_ns)
 
     def _counts(
-        self, counter: Item, limit: Item | None, values: Values, tool: str | None, now_ns: int
+        self, roles: Roles, values: Values, tool: str | None, now_ns: int
     ) -> Iterator[Record]:
-        is_parts = counter.unit in (None, "parts")
-        # A limit with no unit of its own has the counter's.
-        factor = 1.0 if not limit or limit.unit else counter.unit_factor
-        if not counter.per_tool:
-            value, step = counter.number(values), _STEP["parts" if is_parts else "s"]
-            is_settled = self._counter.is_settled(tool, value, step, now_ns)
-            shown = [(tool, value, limit and limit.number(values))] if is_settled else []
-        elif self._is_news("life_counter", (counter, limit or counter), values):
-            limits = dict(enumerate(limit.numbers(values), 1)) if limit else {}
-            numbers = enumerate(counter.numbers(values), 1)
-            shown = [(on_path(str(at), self._path), it, limits.get(at)) for at, it in numbers]
-        else:
+        (counter,) = roles["life_counter"]
+        if counter.per_tool:
+            if not self._is_news("life_counter", (counter, *roles.get("life_limit", ())), values):
+                return
+        elif not self._counter.is_settled(
+            tool, counter.number(values), _STEP[_unit(counter)], now_ns
+        ):
             return
-        for name, value, whole in shown:
-            if name is None or value is None or (value < 0 and counter.counts != "down"):
-                continue
-            whole = whole * factor if whole and whole > 0 else None
-            count = Count(value, "parts" if is_parts else "s", False, whole)
-            if counter.per_tool and not (value or whole or self._lives.knows(name)):
+        for name, count in counts_shown(roles, values, tool, self._path).items():
+            if counter.per_tool and not (count.value or count.limit or self._lives.knows(name)):
                 continue  # an empty place in the list
             if (down := self._runs_down(counter, name, count, now_ns)) is not None:
                 yield from self._lives.count(name, count._replace(down=down), now_ns)
@@ -165,6 +155,34 @@ class Changes:
             return False
         self._marked_parts = [*self._marked_parts[1 - _MARKS_IN_A_ROW :], parts]
         return self._marked_parts == list(range(parts + 1 - _MARKS_IN_A_ROW, parts + 1))
+
+
+def counts_shown(roles: Roles, values: Values, tool: str | None, path: str) -> dict[str, Count]:
+    """By tool. Which way they run is left open."""
+    if "life_counter" not in roles:
+        return {}
+    counter, limit = roles["life_counter"][0], roles.get("life_limit", (None,))[0]
+    if counter.per_tool:
+        limits = dict(enumerate(limit.numbers(values), 1)) if limit else {}
+        numbers = enumerate(counter.numbers(values), 1)
+        shown = [(on_path(str(at), path), it, limits.get(at)) for at, it in numbers]
+    else:
+        shown = (
+            []
+            if tool is None
+            else [(tool, counter.number(values), limit.number(values) if limit else None)]
+        )
+    # A limit with no unit of its own has the counter's.
+    factor = 1.0 if limit and limit.unit else counter.unit_factor
+    return {
+        name: Count(value, _unit(counter), False, whole * factor if whole and whole > 0 else None)
+        for name, value, whole in shown
+        if value is not None and (value >= 0 or counter.counts == "down")
+    }
+
+
+def _unit(counter: Item) -> Literal["parts", "s"]:
+    return "parts" if counter.unit in (None, "parts") else "s"
 
 
 def _size(offsets: list[float | None]) -> float | None:

@@ -44,16 +44,8 @@ def _tools(look: Look) -> list[str]:
         station = station_of(look.state.table.name(row))
         counts.setdefault(station, []).extend([row.count] if row.count and row.count.limit else [])
         names[station] = row.name
-    for path in look.state.paths.values():
-        if (
-            path.tool
-            and (limit := path.number("life_limit"))
-            and "life_counter" in path.items.roles
-        ):
-            counter = path.items.roles["life_counter"][0]
-            factor = 1 if path.items.roles["life_limit"][0].unit else counter.unit_factor
-            count = Count(0, "parts" if counter.unit == "parts" else "s", limit=limit * factor)
-            counts[station_of(path.tool)].append(count)
+    for tool, count in look.limits.items():
+        counts.setdefault(station_of(tool), []).append(count)
     lines = []
     for station in sorted(counts, key=lambda each: (len(each), each))[:MAX_TOOLS]:
         life = _life(min(counts[station], key=lambda it: it.limit or 0, default=None))

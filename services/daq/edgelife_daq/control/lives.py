@@ -1,11 +1,12 @@
 """Finds changes of edge in life counters, wear offsets and assets, also across an outage."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
 from edgelife.messages import SECOND_NS, LifeCounter, NewEdge, Record
+from edgelife.tooling.ids import sister_of, station_of
 from edgelife_daq.control.link import Count
 
 BY = "control"
@@ -33,6 +34,7 @@ class Lives:
     def __init__(self, machine_id: str, known: dict[str, Known]) -> None:
         self._machine_id, self._known = machine_id, known
         self._unwatched = set(known)
+        self._used: set[str] = set()
         self._said: dict[str, tuple[Count, int]] = {}
 
     def lose_sight(self) -> None:
@@ -45,6 +47,9 @@ class Lives:
 
     def worked(self, tool: str, now_ns: int) -> None:
         self._of(tool, now_ns).has_worked = True
+        if tool not in self._used and len(self._used) < _MOST_TOOLS:
+            self._used.add(tool)
+            self._said.pop(tool, None)  # the chain heeds no counter of a tool that it has not met
 
     def changed(self, tool: str, now_ns: int) -> Iterator[NewEdge]:
         """A reset, a cleared offset and a new asset with no work between them are one change."""
@@ -62,6 +67,22 @@ class Lives:
         before, known.asset = known.asset, asset
         if before not in ("", asset):
             yield from self.changed(tool, now_ns)
+
+    def replaced(self, listed: Collection[str], now_ns: int) -> Iterator[NewEdge]:
+        """Ends the edge of each sister that has left the table for a newer one.
+
+        Should it come back part-worn, its counter gives it its age again.
+        """
+        newest: dict[str, int] = {}
+        for tool in filter(self.knows, listed):
+            station = station_of(tool)
+            newest[station] = max(newest.get(station, 0), self._known[tool].since_ns)
+        for tool, known in self._known.items():
+            is_gone = known.asset and known.value is not None and tool not in listed
+            if is_gone and sister_of(tool) and newest.get(station_of(tool), 0) > known.since_ns:
+                known.value, known.has_worked = None, True
+                self._said.pop(tool, None)
+                yield from self.changed(tool, now_ns)
 
     def wear_offset(self, tool: str, offset: float, now_ns: int) -> Iterator[NewEdge]:
         """An offset that is led back to 0 in steps was corrected, and not cleared."""

@@ -33,10 +33,12 @@ class ToolTable:
         if self._names_sisters is None or not self._waiting:
             return
         rows, self._waiting = self._waiting, []
-        for tool, row in {self.name(row): row for row in reversed(rows)}.items():
+        named = {self.name(row): row for row in reversed(rows)}
+        for tool, row in named.items():
             if row.asset:
                 yield from self._lives.asset(tool, row.asset, now_ns)
             if row.count and "life_counter" not in path.items.roles:
                 yield from self._lives.count(tool, row.count, now_ns)
             if row.wear_offset is not None:
                 yield from self._lives.wear_offset(tool, row.wear_offset, now_ns)
+        yield from self._lives.replaced(named, now_ns)

@@ -143,3 +143,19 @@ def test_new_edge_pointed_at_a_life_counter_is_read_as_one(item, false_changes):
         shown(bench.show(parts=part), 50 + part, item=item)
     assert len(bench.changed) == false_changes
     assert len(shown(bench, 0, item=item).changed) == false_changes + 1
+
+
+def test_an_asset_that_is_replaced_ends_its_edge_and_one_that_is_only_joined_does_not():
+    def table(*assets):
+        return [TableRow("4", it, it, Count(0 if it == "B" else 9, "parts")) for it in assets]
+
+    bench = Bench("tool", items={"sister": "asset"}).start(tool=4, asset="A", table=table("A"))
+    assert not bench.show(10, table=table("A", "B")).changed
+    assert bench.show(10, table=table("B")).show(10, table=table("B")).changed == ["4/A"]
+    assert bench.show(10, table=table("A", "B")).counted[-1] == ("4/A", 9, None)
+
+
+def test_a_tools_counter_is_told_again_once_the_tool_has_been_used():
+    table = [TableRow("9", count=Count(30, "parts"))]
+    bench = Bench("tool").start(tool=4, table=table).show(10, table=table, tool=9)
+    assert bench.show(10, table=table).show(10, table=table).counted == [("9", 30, None)] * 2
