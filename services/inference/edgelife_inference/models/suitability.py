@@ -15,10 +15,10 @@ _OVERRIDE = "feed_override_pct"
 _ALIKE = 0.05
 """Rates, windows and overrides this close are the same; a driver turns 50 kHz into 51.2."""
 _DOUBTFUL = 1.5
-_MOST_MENDED = 0.7
-"""The share of its columns that a model may lose, if it can fill them in from the others."""
+_MOST_MENDED = 0.6
+"""The share of its evidence that a model may lose, if it can fill that in from the rest."""
 _MOST_MISSED = 0.35
-"""For any other, the share of its evidence. It sees that much less of the wear from then on."""
+"""For any other, which sees that much less of the wear from then on."""
 
 
 class Caution(NamedTuple):
@@ -62,10 +62,7 @@ def judge_channels(
     clipping = _clipping(faults, by_channel)
     if not lost:
         return clipping, []
-    if model.bears_faults:
-        share, most = len(lost) / sum(map(len, by_channel.values())), _MOST_MENDED
-    else:
-        share, most = model.reliance(tuple(lost)), _MOST_MISSED
+    share, most = model.reliance(tuple(lost)), _MOST_MENDED if model.bears_faults else _MOST_MISSED
     caveat = ", ".join(_fault_in_words(name, faults[name]) for name in failed)
     if share > most or len(failed) == len(by_channel):
         return Caution(caveat, withheld=True), lost

@@ -81,10 +81,11 @@ def test_a_fault_costs_as_much_as_the_model_relied_on_that_channel():
     assert (most.forecast, most.withheld) == (None, True)
 
 
-def test_a_model_that_bears_faults_speaks_until_few_of_its_columns_are_left():
-    bundle = sum_model(*(f"{name}_rms" for name in CHANNELS), settings={"bears_faults": True})
-    one, two, three = (with_dead(bundle, *CHANNELS[:dead]) for dead in (1, 2, 3))
-    assert (bool(two.forecast), 1 < one.doubt < two.doubt, three.withheld) == (True, True, True)
+@pytest.mark.parametrize("bears_faults", [False, True])
+def test_only_a_model_that_can_fill_it_in_speaks_without_half_of_its_evidence(bears_faults):
+    bundle = sum_model("spindle_rms", "sound_rms", rises=1, settings={"bears_faults": bears_faults})
+    assert bool(with_dead(bundle, "sound").forecast) == bears_faults
+    assert with_dead(bundle, "sound", "spindle").withheld
 
 
 @pytest.mark.parametrize(("machine", "left_s"), [("lathe", 92), ("mill", 93), ("press", 93)])
