@@ -85,6 +85,9 @@ class Round(Struct, array_like=True):
             shown.append([resampled(got, steps), resampled(usual, steps)])
         curves = np.nan_to_num(np.concatenate(shown, axis=1))
         curves[1] *= math.exp(fresh - signature.anchor)
-        rise = math.exp(self.load + signature.anchor - fresh) - 1 if self.weight else 0.0
+        if self.weight:
+            rise = math.exp(self.load + signature.anchor - fresh) - 1
+        else:  # a round that was broken off has no cuts that were compared
+            rise = float(curves[0].sum() / (curves[1].sum() or 1)) - 1
         data = curves.astype("<f4").tobytes()
         return PartLoad(signature.job[:200], length_s, data, scatter, rise, len(operations))
