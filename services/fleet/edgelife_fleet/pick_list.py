@@ -53,6 +53,5 @@ def pick_list(machines: Iterable[MachineView], before_ns: int) -> PickList:
 
 def _needed(estimate: Estimate, afterwards_s: float) -> int:
     """One for this change, and one for each whole life that fits into the time after it."""
-    left, used = estimate.change_in_s, estimate.used or 0.0
-    lasts_s = left.likely / (1 - used) if left and used < 1 and not estimate.parked else None
+    lasts_s = None if estimate.parked else estimate.fresh_lasts_s
     return 1 + (int(max(0.0, afterwards_s) / lasts_s) if lasts_s else 0)

@@ -37,11 +37,11 @@ def test_edges_come_by_clock_time_after_those_to_be_changed_now():
 
 def test_a_short_life_needs_several_edges_and_a_type_is_totalled():
     found = picked(
-        due("T1", 600, used=0.55, tool_type="CNMG"),
-        due("T2", 0, tool_type="CNMG", condition="change_now"),
-        due("T3", 3000),
+        due("T1", 600, fresh_lasts_s=1400, tool_type="CNMG"),
+        due("T2", 0, fresh_lasts_s=2000, tool_type="CNMG", condition="change_now"),
+        due("T3", 600),
     )
-    assert found.totals() == [("CNMG", 4), ("lathe T3", 1)]
+    assert found.totals() == [("CNMG", 5), ("lathe T3", 1)]
 
 
 def test_cutting_time_is_never_taken_for_clock_time():

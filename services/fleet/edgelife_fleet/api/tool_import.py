@@ -14,7 +14,6 @@ from edgelife.errors import UserError
 from edgelife.messages import EditTool
 from edgelife.messages.estimates import RECEIPTS_KEPT
 from edgelife.plant import Plant
-from edgelife.tooling.tool_sheet import read_tool_sheet
 from edgelife_fleet.api.dispatch import Log, OperatorsLog
 from edgelife_fleet.api.lookup import MachineName
 from edgelife_fleet.api.orders import PRINTABLE, Name
@@ -77,6 +76,8 @@ def _read(
     content: bytes, name: str, plant: Plant, by: str, machines: list[str]
 ) -> dict[str, EditTool]:
     """The reader's messages name its own file, so the sender's name is put in its place."""
+    from edgelife.tooling.tool_sheet import read_tool_sheet  # which is slow to import
+
     given, mark, sheet = name.rpartition("#") if _NAMES_A_SHEET.search(name) else (name, "", "")
     with TemporaryDirectory() as folder:
         path = Path(folder, "upload." + "".join(filter(str.isalnum, PurePath(given).suffix[:8])))
