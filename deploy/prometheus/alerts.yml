@@ -89,7 +89,9 @@ groups:
       - alert: EdgelifeMachineUnwatched
         expr: |
           group by (machine, kind) (
-            edgelife_alarms{kind=~"sensor_fault|machine_silent", state=~"unacknowledged|acknowledged"}
+            edgelife_alarms{
+              kind=~"sensor_fault|machine_silent|second_daq", state=~"unacknowledged|acknowledged"
+            }
           )
         for: 10m
         labels: {severity: warning}

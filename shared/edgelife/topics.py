@@ -19,11 +19,15 @@ class Topic:
 
     @property
     def settings(self) -> dict[str, str]:
-        size = {"max.message.bytes": str(MAX_MESSAGE_BYTES + 2**16)}
+        usual = {
+            "max.message.bytes": str(MAX_MESSAGE_BYTES + 2**16),
+            # Or a sender's wrong clock would get its records refused, or deleted too soon.
+            "message.timestamp.type": "LogAppendTime",
+        }
         if self.keep_s is None:
             # Small segments get compacted early, so that reading the whole topic stays quick.
-            return size | {"cleanup.policy": "compact", "segment.bytes": str(8 * 2**20)}
-        return size | {
+            return usual | {"cleanup.policy": "compact", "segment.bytes": str(8 * 2**20)}
+        return usual | {
             "cleanup.policy": "delete",
             "retention.ms": str(self.keep_s * 1000),
             "segment.ms": str(self.keep_s * 1000 // 4),

@@ -1,6 +1,7 @@
 """A version byte and MessagePack, and the way from each earlier version to the present one."""
 
 from collections.abc import Callable, Sequence
+from numbers import Integral, Real
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -12,7 +13,15 @@ Upgrade = Callable[[Any], Any]
 It names no class, so a class can be renamed without losing what a plant has stored.
 """
 
-_encoder = msgspec.msgpack.Encoder()
+
+def plain_number(value: object) -> object:
+    """An encoder's hook. NumPy's numbers slip out of any calculation, and must stop no stage."""
+    if isinstance(value, Real):
+        return int(value) if isinstance(value, Integral) else float(value)
+    raise NotImplementedError(f"a {type(value).__name__} cannot be stored")
+
+
+_encoder = msgspec.msgpack.Encoder(enc_hook=plain_number)
 
 
 class UnknownVersionError(ValueError):

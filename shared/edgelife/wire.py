@@ -12,7 +12,7 @@ from edgelife.errors import BadRecordError
 from edgelife.messages import Event, Record
 from edgelife.topics import EVENTS, MAX_MESSAGE_BYTES, Topic
 from edgelife.upgrading import record_from_version_1
-from edgelife.versioning import UnknownVersionError, Versioned
+from edgelife.versioning import UnknownVersionError, Versioned, plain_number
 
 CLOUD_EVENT_TYPE = "application/cloudevents+json"
 
@@ -37,7 +37,7 @@ class _CloudEvent(msgspec.Struct, kw_only=True):
 
 def encode(record: Record) -> bytes:
     if isinstance(record, Event):
-        return msgspec.json.encode(_as_cloud_event(record))
+        return msgspec.json.encode(_as_cloud_event(record), enc_hook=plain_number)
     return _ANY_RECORD.encode(record)
 
 

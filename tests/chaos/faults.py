@@ -3,9 +3,11 @@
 import heapq
 import itertools
 import signal
+import sqlite3
 import time
 from collections import Counter
 
+from tests.chaos.live import CLOCK_ERRORS_S, Computer
 from tests.chaos.workload import BYSTANDERS
 
 _FREEZE_S = 13
@@ -13,8 +15,10 @@ _FREEZE_S = 13
 
 
 class Faults:
-    def __init__(self, rng, shop, stages, replicas, cluster, postgres, env=None):
-        self._rng, self._shop, self._env = rng, shop, env
+    """`computer` acquires from the live lathe. The `stages` have processes of their own."""
+
+    def __init__(self, rng, shop, computer, stages=(), replicas=1, cluster=None, postgres=None):
+        self._rng, self._shop, self._computer = rng, shop, computer
         self._cluster, self._postgres = cluster, postgres
         self._running = {
             slot: self._start(slot) for slot in itertools.product(stages, range(replicas))
@@ -25,6 +29,7 @@ class Faults:
     def wait_until_ready(self):
         for (stage, _), service in self._running.items():
             service.logged("the board is at" if stage == "fleet" else f"{stage} is ready")
+        self._computer.service.logged("daq is ready")
 
     def apply(self, kind):
         """False if whatever it would strike is already struck."""
@@ -41,7 +46,7 @@ class Faults:
     def unexpected_exits(self):
         return [
             f"{slot} exited by itself: {service.log[-1500:]}"
-            for slot, service in self._running.items()
+            for slot, service in [*self._running.items(), ("computer", self._computer.service)]
             if slot not in self._busy and service.process.poll() is not None
         ]
 
@@ -65,6 +70,34 @@ class Faults:
             return False
         self._postgres.stop()
         return self._end_later(["database"], self._rng.uniform(2, 8), self._postgres.start)
+
+    def _kill_live_daq(self, meanwhile=lambda: None):
+        if "computer" in self._busy:
+            return False
+        self._computer.service.kill()
+        meanwhile()
+        return self._end_later(["computer"], self._rng.uniform(2, 8), self._computer.start)
+
+    def _restore_state(self):
+        return self._kill_live_daq(self._computer.restore)
+
+    def _set_clock(self):
+        self._computer.set_clock(self._rng.choice(CLOCK_ERRORS_S))
+
+    def _second_daq(self):
+        if "second" in self._busy:
+            return False
+        second = Computer(self._shop, "daq,features")
+        second.set_clock(self._rng.choice(CLOCK_ERRORS_S))
+        return self._end_later(["second"], 40, second.service.kill)
+
+    def _lock_history(self):
+        """The computer counts as struck too, or a restore would pull the file from under it."""
+        if self._busy & {"database", "computer"}:
+            return False
+        other = sqlite3.connect(self._shop.plant.state / "history.sqlite", timeout=60)
+        other.execute("BEGIN EXCLUSIVE")
+        return self._end_later(["database", "computer"], self._rng.uniform(4, 20), other.close)
 
     def _strike_replica(self, number, for_s):
         if not (free := [slot for slot in self._running if slot not in self._busy]):
@@ -100,4 +133,4 @@ class Faults:
     def _start(self, slot):
         stage, replica = slot
         flags = ["--machine", BYSTANDERS[replica]] if stage == "daq" else []
-        return self._shop.run(stage, *flags, env=self._env)
+        return self._shop.run(stage, *flags)

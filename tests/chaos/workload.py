@@ -28,10 +28,19 @@ MODEL = force_model(steps=4, worn_force=600)
 BYSTANDERS = ("bystander-0", "bystander-1")
 """Each daq replica needs a machine of its own. A killed simulator starts afresh, so these two
 are left out of the comparison; the others are fed through the spool that the replicas forward."""
+CUTS = [
+    {"tool": "T1", "length": "6s"},
+    {"tool": "T2", "length": "3s", "shape": "tapered"},
+    {"tool": "T1", "length": "0.8s", "load": 0.6},
+]
 
 
 def plant_settings(machines, seed, duration_s):
-    source = {"kind": "simulator", "seed": seed, "life": "40s", "block": "700ms"}
+    jobs = [
+        {"name": "O100", "parts": 8, "cuts": CUTS},
+        {"name": "O200", "parts": 4, "cuts": CUTS[:2]},
+    ]
+    source = {"kind": "simulator", "seed": seed, "life": "40s", "block": "700ms", "jobs": jobs}
     lathe = {
         "source": source | {"duration": f"{duration_s}s"},
         "channels": {"force": {"kind": "force", "rate": 100}},
@@ -46,7 +55,7 @@ def plant_settings(machines, seed, duration_s):
 class Workload:
     def __init__(self, plant):
         self.plant = plant
-        self.machines = [name for name in plant.machines if name not in BYSTANDERS]
+        self.machines = [name for name in plant.machines if name.startswith("lathe")]
         start_ns = time.time_ns() - 3600 * SECOND_NS
         played = (simulate(name, plant.machines[name], start_ns) for name in self.machines)
         merged = heapq.merge(*played, key=lambda record: record.time_ns)

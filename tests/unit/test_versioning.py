@@ -1,6 +1,7 @@
 import inspect
 
 import msgspec
+import numpy as np
 import pytest
 
 from edgelife.errors import UserError
@@ -39,3 +40,8 @@ def test_a_snapshot_of_a_later_release_is_refused_by_name():
 def test_every_record_spells_its_tag_out_so_that_its_class_can_be_renamed():
     kinds = {kind for topic in TOPICS.values() for kind in topic.carries}
     assert [kind for kind in kinds if 'tag="' not in inspect.getsource(kind)] == []
+
+
+def test_numpys_numbers_are_stored_as_plain_ones():
+    stored = SnapshotFormat("rul", Worn)
+    assert stored.decode(stored.encode(Worn(np.float32(1.5), np.int64(2)))) == Worn(1.5, 2)

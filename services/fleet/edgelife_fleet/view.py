@@ -38,7 +38,7 @@ class MachineView:
             return "replay"
         if self.status is None:
             return "waiting"
-        return "stale" if now_ns - self.heard_ns > STALE_AFTER_S * SECOND_NS else "live"
+        return "stale" if abs(now_ns - self.heard_ns) > STALE_AFTER_S * SECOND_NS else "live"
 
     def receipt(self, command_id: str) -> Receipt | None:
         receipts = self.status.receipts if self.status else ()
@@ -80,7 +80,7 @@ class PlantView:
         # A status is no fresher than its own time, so that one read from the topic at start, or
         # from a chain that lags, looks old; and no fresher than its arrival, so that a clock
         # running ahead cannot hide a stop.
-        heard_ns = max(known.heard_ns, min(status.time_ns, self.clock_ns()))
+        heard_ns = min(max(known.heard_ns, status.time_ns), self.clock_ns())
         self._heard[known.name] = MachineView(known.name, known.settings, status, heard_ns)
         if updated := self._updated.pop(status.machine, None):
             updated.set()

@@ -24,7 +24,7 @@ class HistoryStore:
 
     async def restore(self, lanes: Sequence[Lane]) -> Mapping[Lane, Checkpoint]:
         positions = await asyncio.to_thread(self._history.positions)
-        if marks := await asyncio.to_thread(self._high_waters):
+        if marks := await asyncio.to_thread(high_waters, self._history, self._plant):
             await self._link.send(marks)
         return {lane: Checkpoint(positions.get(_name(lane))) for lane in lanes}
 
@@ -34,12 +34,13 @@ class HistoryStore:
         positions = {_name(lane): at for lane, (at, _) in checkpoints.items() if at is not None}
         await asyncio.to_thread(self._history.write, chain(*outputs.values()), positions)
 
-    def _high_waters(self) -> list[HighWater]:
-        """Should inference have lost its state, these keep its numbers above those stored here."""
-        query = select(EDGES.c.machine, func.max(EDGES.c.seq)).group_by(EDGES.c.machine)
-        with self._history.database.reading() as connection:
-            rows = connection.execute(query).all()
-        return [HighWater(name, seq, 0) for name, seq in rows if name in self._plant.machines]
+
+def high_waters(history: History, plant: Plant) -> list[HighWater]:
+    """Should inference have lost its state, these keep its numbers above those stored here."""
+    query = select(EDGES.c.machine, func.max(EDGES.c.seq)).group_by(EDGES.c.machine)
+    with history.database.reading() as connection:
+        rows = connection.execute(query).all()
+    return [HighWater(name, seq, 0) for name, seq in rows if name in plant.machines]
 
 
 def _name(lane: Lane) -> str:

@@ -51,9 +51,9 @@ class InferenceState(Struct):
         tools = self.tools
         ledger = self.working.take(tools, observed.tool, observed)
         ledger.last_seen = seq
-        is_late = self.watching.clock.is_behind and observed.time_ns < ledger.changes[-1].clock_ns
+        is_late = self.watching.take_late(observed, ledger, tools)
         if is_late and isinstance(observed, m.Window):
-            # It was spooled while the edge was changed: its age errs safe, but its load would not.
+            # Its load is that of the edge that came out, and would mislead about the new one.
             observed = replace(observed, steady=False, load=None, cuts=())
         findings: tuple[m.Finding, ...] = ()
         part_load = None
@@ -83,7 +83,7 @@ class InferenceState(Struct):
         if known == "delivered":
             return None
         clock = self.watching.clock
-        clock_ns = (clock.label_ns if command.seq else clock.now_ns) or command.time_ns
+        clock_ns = clock.time_of(command)
         outcome = m.Outcome(command.machine, seq, command.time_ns, command)
         if known == "repeated":
             outcome = replace(outcome, repeat=True)
@@ -95,7 +95,8 @@ class InferenceState(Struct):
         else:
             try:
                 placed = replace(outcome, command=clock.placed(command))
-                outcome = replace(obey(placed, self.tools, self.working, clock_ns), command=command)
+                taken = obey(placed, self.tools, self.working, clock_ns, self.watching.in_sight)
+                outcome = replace(taken, command=command)
             except RefusedError as error:
                 outcome = replace(outcome, refusal=str(error))
         if known != "another" and not isinstance(command, m.LifeCounter):

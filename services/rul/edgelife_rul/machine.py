@@ -26,7 +26,7 @@ class RulState(Struct):
         return m.Status(
             cause.machine,
             cause.seq,
-            cause.time_ns,
+            max(cause.time_ns, self.activity.ticked_ns),  # the machine's clock may be behind
             "silent" if silent else "cutting" if self.activity.cutting else "idle",
             self.activity.tool,
             tuple([tool.estimate for tool in self.tools.values() if tool.estimate]),

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import aclosing, closing, contextmanager
 
 from edgelife.errors import UserError
-from edgelife.host.kafka import Broker, partition_for
+from edgelife.host.kafka import Broker, Publisher, partition_for
 from edgelife.host.kafka_store import kafka_store
 from edgelife.host.ports import Checkpoint, Lane, Snapshot
 from edgelife.host.spool import Spool, try_lock
+from edgelife.host.spool_log import open_backlog
 from edgelife.plant import Plant
 from edgelife.topics import PREDICTIONS, STATUS, WINDOWS
 
@@ -43,8 +44,18 @@ async def move_to_kafka(plant: Plant, overwrite: bool) -> int:
                     lane = Lane(topic, partition_for(snapshot.machine, broker.partitions))
                     moved[lane].append(snapshot._replace(offset=saved[lane].position or 0))
                 await store.write({}, {lane: Checkpoint(None, moved[lane]) for lane in moved})
+        await _send_backlog(plant, broker)
         spool.forget([*_READS, STATUS.name])
     return len(machines)
+
+
+async def _send_backlog(plant: Plant, broker: Broker) -> None:
+    """What the history has not yet stored. rul knows the predictions for repeats."""
+    with closing(open_backlog(plant)) as backlog:
+        async with aclosing(Publisher(broker)) as publisher:
+            while entries := backlog.read(0):
+                await publisher.send([parcel for _, parcel in entries])
+                backlog.discard(entries[-1][0] + 1)
 
 
 async def move_to_spool(plant: Plant) -> int:

@@ -1,6 +1,7 @@
 """A crash at each step of the host's loop, on a real broker: one test for each row in the docs."""
 
 import asyncio
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -17,6 +18,7 @@ from edgelife.host.kafka_lag import Lag
 from edgelife.host.kafka_reading import kafka_inlet
 from edgelife.host.pipeline import Pipeline, parcels
 from edgelife.host.ports import Checkpoint, Lane, Snapshot
+from edgelife.host.spool_log import open_backlog
 from edgelife.messages import Event
 from edgelife_rul.stage import RulStage
 from tests.support.command_line import edgelife
@@ -145,7 +147,8 @@ def test_lag_beyond_retention_gives_a_gap_event_and_the_chain_goes_on(make_shop)
     shop.send(lathe.cut(3))
     shop.run("inference,rul")
     until(lambda: age_s(shop) > 14, "the chain to go on")
-    assert 15 <= age_s(shop) <= 16  # the lost time counts as cutting
+    (estimate,) = shop.statuses()["lathe"].estimates
+    assert (estimate.age_s, estimate.edge.unwatched_s) == (15, 7)
     until(
         lambda: any(
             e.kind == "gap" and "deleted" in e.message for e in shop.records(topics.EVENTS)
@@ -174,11 +177,15 @@ def test_a_shop_moves_to_kafka_and_back_with_its_edges(make_shop, kafka):
     shop, lathe = make_shop({"machines": {"lathe": LATHE}}), Lathe()
     shop.send([edge := lathe.new_edge(), *lathe.cut(5)])
     shop.run("rul", "--until-done").wait()
+    unstored = Event("lathe", 1, 1, "unstored", "plant", "gap", "noted", "")
+    with closing(open_backlog(shop.plant)) as backlog:
+        backlog.write(parcels({topics.EVENTS: [unstored]}))
 
     shop.settings["kafka"] = {"brokers": kafka.brokers, "partitions": 2}
     shop.save()
     assert "move-state" in edgelife("run", shop.file, expect=2).stderr
     edgelife("move-state", shop.file, "--to", "kafka")
+    assert shop.records(topics.EVENTS) == [unstored]
     service = shop.run("inference,rul")
     shop.send(lathe.cut(3))
     until(lambda: age_s(shop) == 8, "the edge to go on ageing on Kafka")

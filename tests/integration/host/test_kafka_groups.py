@@ -1,6 +1,7 @@
 """What a consumer does as its group changes, as it stalls, and as its topics are replaced."""
 
 import asyncio
+import time
 from contextlib import nullcontext
 from functools import partial
 
@@ -15,7 +16,7 @@ from edgelife.host.consuming import Consumer
 from edgelife.host.kafka import Broker, partition_for
 from edgelife.host.kafka_clients import started
 from edgelife.host.kafka_lag import Lag
-from edgelife.host.kafka_reading import kafka_inlet
+from edgelife.host.kafka_reading import kafka_inlet, read_topic
 from edgelife.host.link import KafkaLink
 from edgelife.host.pipeline import Pipeline
 from edgelife.host.ports import Checkpoint
@@ -23,6 +24,7 @@ from tests.support.floor import Lathe
 from tests.support.hosting import eventually
 
 PARTITION = partition_for("lathe", 2)
+YEAR_MS = 365 * 86400 * 1000
 
 
 class Store:
@@ -146,6 +148,19 @@ def test_a_sender_that_fails_makes_deleted_topics_again(scene, monkeypatch):
             await link.send(lathe.cut(1))
         await link.send(last := lathe.cut(1))
         assert [each async for each in link.records(topics.WINDOWS)] == last
+
+    scene(script)
+
+
+def test_the_broker_keeps_records_by_its_own_clock(scene):
+    async def script(link, join):
+        await link.broker.prepare()
+        name, now_ms = link.broker.name(topics.WINDOWS), int(1000 * time.time())
+        async with started(link.broker.producer()) as producer:
+            for error_ms in (-YEAR_MS, YEAR_MS):
+                await producer.send_and_wait(name, b"x", timestamp_ms=now_ms + error_ms)
+        stamps_ms = [each.timestamp async for each in read_topic(link.broker, topics.WINDOWS)]
+        assert stamps_ms == pytest.approx([now_ms] * 2, abs=YEAR_MS / 365)
 
     scene(script)
 

@@ -13,8 +13,11 @@ _WALK_NS = 30 * 60 * SECOND_NS
 """How long someone may take to enter a change that the control has already reported."""
 
 
-def renew(ledger: Ledger, command: NewEdge, clock_ns: int, count: Work) -> str:
-    """Returns a note if the change was already on record. `count` is the tool's fixed count."""
+def renew(ledger: Ledger, command: NewEdge, clock_ns: int, count: Work, in_sight: bool) -> str:
+    """Returns a note if the change was already on record. `count` is the tool's fixed count.
+
+    Unless the machine is `in_sight`, it may have cut since the last change without that showing.
+    """
     time_ns, at = command.time_ns, ledger.odometer.reading
     if command.at_ns is not None:
         time_ns = clock_ns = backdated_ns(command.at_ns, command.time_ns)
@@ -29,7 +32,7 @@ def renew(ledger: Ledger, command: NewEdge, clock_ns: int, count: Work) -> str:
     seen = ledger.find(command.replaces) if command.replaces else None
     if seen is not None and seen < len(ledger.changes) - 2:
         raise RefusedError(f"{ledger.tool} has been changed several times since; look again")
-    if seen == len(ledger.changes) - 2 or _is_the_same(ledger, change, count):
+    if seen == len(ledger.changes) - 2 or _is_the_same(ledger, change, count, in_sight):
         if last.reason == "not_given":
             last.reason = command.reason
         first = next((each.by for each in last.declarations if each.by), "someone")
@@ -80,14 +83,15 @@ def give_reason(ledger: Ledger, command: GiveReason) -> None:
     ledger.changes[index + 1].reason = command.reason
 
 
-def _is_the_same(ledger: Ledger, change: Change, count: Work) -> bool:
+def _is_the_same(ledger: Ledger, change: Change, count: Work, in_sight: bool) -> bool:
     """Whether `change` is the last one, declared again. To think so errs towards an older edge."""
     last, new = ledger.changes[-1], change.declarations[0]
     if not last.declarations:
         return False
     apart_ns = change.clock_ns - last.clock_ns
     between = change.at.since(last.at) or last.at.since(change.at)
-    if not between and (abs(apart_ns) <= _TOGETHER_NS or (apart_ns > 0 and ledger.has_worked)):
+    has_stood_since = apart_ns > 0 and ledger.has_worked and in_sight
+    if not between and (abs(apart_ns) <= _TOGETHER_NS or has_stood_since):
         return True
     usual = count or (ledger.life(len(ledger.changes) - 2) if len(ledger.changes) > 1 else Work())
     share = max(

@@ -13,13 +13,15 @@ from edgelife_inference.edges.tools import Tools
 from edgelife_inference.edges.working import Working
 
 
-def obey(outcome: m.Outcome, tools: Tools, working: Working, clock_ns: int) -> m.Outcome:
+def obey(
+    outcome: m.Outcome, tools: Tools, working: Working, clock_ns: int, in_sight: bool
+) -> m.Outcome:
     """Carries out `outcome.command`. Raises RefusedError with nothing changed."""
     command = outcome.command
     if isinstance(command, m.LifeCounter):
         return _follow_counter(outcome, command, tools, working, clock_ns)
     if isinstance(command, m.EdgeCommand | m.Relearn):
-        return _correct(outcome, command, tools, clock_ns)
+        return _correct(outcome, command, tools, clock_ns, in_sight)
     if isinstance(command, m.SetupCommand):
         return _set_up(outcome, command, tools, working)
     if isinstance(command, m.MarkFalse):
@@ -28,14 +30,18 @@ def obey(outcome: m.Outcome, tools: Tools, working: Working, clock_ns: int) -> m
 
 
 def _correct(
-    outcome: m.Outcome, command: m.EdgeCommand | m.Relearn, tools: Tools, clock_ns: int
+    outcome: m.Outcome,
+    command: m.EdgeCommand | m.Relearn,
+    tools: Tools,
+    clock_ns: int,
+    in_sight: bool,
 ) -> m.Outcome:
     by_person = not isinstance(command, m.NewEdge) or command.origin == "person"
     ledger = tools.named(command.tool, by_person)
     before, note = tools.stories(ledger), ""
     match command:
         case m.NewEdge():
-            note = changing.renew(ledger, command, clock_ns, _count(ledger, tools))
+            note = changing.renew(ledger, command, clock_ns, _count(ledger, tools), in_sight)
         case m.Undo():
             note = changing.undo(ledger, command, clock_ns)
         case m.GiveReason():

@@ -67,8 +67,6 @@ def _missed_s(
     """The cutting time to add to the tool's; None if there is no telling."""
     pace_s, unheard_s = ledger.pace_s, outage.unheard_s
     part_begun = outage.was_working or is_working
-    if parts == 0 and not part_begun:
-        return 0.0
     if ledger.counter and (unheard_s > counting.MISSED_S or not unheard_s):
         return 0.0  # the control's life counter will say
     if parts is not None and pace_s is not None:

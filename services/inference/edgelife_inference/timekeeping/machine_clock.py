@@ -5,7 +5,7 @@ import math
 from msgspec import Struct
 from msgspec.structs import replace
 
-from edgelife.messages import SECOND_NS, AnyCommand, Inspection, NewEdge
+from edgelife.messages import SECOND_NS, AnyCommand, Command, Inspection, NewEdge
 from edgelife.messages.record import TICK_S
 
 _AGREE_NS = 10 * SECOND_NS
@@ -67,6 +67,14 @@ class MachineClock(Struct, array_like=True):
             passed_s = math.inf
         self.label_ns, self.behind_s = start_ns, 0.0
         return passed_s
+
+    def time_of(self, command: Command) -> int:
+        """When it was sent. Its sender's clock is believed only where the labels bear it out."""
+        if not self.label_ns:
+            return command.time_ns
+        if command.seq or abs(command.time_ns - self.label_ns) <= _AGREE_NS:
+            return min(max(command.time_ns, self.label_ns), self.now_ns)
+        return self.now_ns
 
     def placed(self, command: AnyCommand) -> AnyCommand:
         """The command, with any earlier moment that it names put in terms of the labels."""

@@ -5,7 +5,8 @@ import math
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from edgelife.messages import SECOND_NS, Gap, Window
+from edgelife.messages import SECOND_NS, Gap, Pass, Window
+from edgelife_inference.edges.ledger import Ledger
 from edgelife_inference.edges.tools import Tools
 from edgelife_inference.edges.working import Working
 from edgelife_inference.timekeeping.assuming import account_for
@@ -20,6 +21,10 @@ class Watching(Struct):
     clock: MachineClock = field(default_factory=MachineClock)
     outage: Outage | None = None
     working_until_ns: int = 0
+
+    @property
+    def in_sight(self) -> bool:
+        return not (self.clock.is_behind or (self.outage and self.outage.unheard_s))
 
     def set_clock(self, by_ns: int, tools: Tools) -> None:
         """Moves every time that is remembered, so that each stays as long ago as it was."""
@@ -70,6 +75,20 @@ class Watching(Struct):
         elif window.cut_s:
             self.working_until_ns = window.time_ns + _AT_WORK_NS
         return report
+
+    def take_late(self, observed: Window | Pass | Gap, ledger: Ledger, tools: Tools) -> bool:
+        """Whether it waited in a spool while its edge was changed.
+
+        Its cutting, which is on the odometer by now, is then given to the edge that came out.
+        """
+        if not self.clock.is_behind:
+            return False
+        later = [change for change in ledger.changes[1:] if change.clock_ns >= observed.time_ns]
+        if later and not isinstance(observed, Pass) and observed.cut_s:
+            for change in later:
+                change.at = ledger.odometer.reading
+            tools.tell(ledger, len(later) + 1)
+        return bool(later)
 
     def _end(self, outage: Outage, window: Window, tools: Tools, working: Working) -> Gap | None:
         reason, self.outage = outage.reason, None
