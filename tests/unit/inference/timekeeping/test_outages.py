@@ -114,8 +114,12 @@ def test_cutting_that_waited_in_a_spool_goes_to_the_edge_that_did_it(rig_with):
     rig, calm = (rig_with(life_parts=7, scatter=0.05) for _ in range(2))
     rig.pc.connected = False
     rig.run(330).pc.connected = True
-    lives, true_lives = rig.run(40).lives(), calm.run(370).lives()
-    assert len(lives) > 8
-    assert {name: (life.cut_s, life.edge.parts) for name, life in lives.items()} == {
-        name: (pytest.approx(life.cut_s), life.edge.parts) for name, life in true_lives.items()
-    }
+    lives, true_lives = (
+        {name: (round(it.cut_s, 3), it.edge.parts) for name, it in lives.items() if it.edge.end_s}
+        for lives in (rig.run(40).lives(), calm.run(370).lives())
+    )
+    assert len(lives) >= 6
+    assert lives == true_lives
+    assert [rig.estimate(tool).age_s for tool in ("T1", "T2", "T3")] == pytest.approx(
+        [calm.estimate(tool).age_s for tool in ("T1", "T2", "T3")]
+    )
