@@ -58,7 +58,7 @@ class Operation(Struct, array_like=True):
         return cls(
             cut.length_s,
             cut.after_s,
-            cut.opens,
+            float(cut.opens),
             cut.block,
             cut.faintest,
             shape,
