@@ -265,7 +265,8 @@ def test_a_running_service_records_on_demand_and_the_file_replays(chassis, make_
     }
     shop = make_shop({"machines": machines})
     service = shop.run()
-    until(lambda: chassis.starts_ns, "the service to start the chassis")
+    # Its first window compiles the statistics, which on a busy computer outlasts the recording.
+    until(lambda: getattr(shop.statuses().get("lathe"), "estimates", ()), "the first window", 240)
     path = edgelife("record", shop.file, "--machine", "lathe", "--seconds", 7).stdout.strip()
     service.stop()
 
