@@ -146,7 +146,7 @@ class Measurer:
         if gate == "feeding" and (load is None or not light_tools.has_cut(tool)):
             steady = frame.whole and not found.engaged  # the flag is all there is to go by
         open_cut_s = frame.tally.open_s if load is None else found.open_cut_s + light_s
-        if not self._flag_marks_cuts and timeline.gate in ("feeding", "not_feeding"):
+        if not self._flag_marks_cuts and said.feeding is not None:
             open_cut_s = min(open_cut_s, frame.tally.open_s)
 
         zeros = np.where(codes <= health.CLIPPED, self.learned.cuts.zeros(self._layout), np.nan)

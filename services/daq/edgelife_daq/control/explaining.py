@@ -72,8 +72,8 @@ def lacking(look: Look, path: Path, machine: Machine) -> dict[str, tuple[str, bo
     if not path.name and "program" not in roles:
         lacks["a program"] = "jobs are not told apart, unless a person names them", True
     if not path.name and not path.number("parts"):
-        state = "it shows no parts yet, and " if "parts" in roles else ""
-        text = f"{state}while no counter moves, parts are counted from the program's repeats"
+        state = "the counter shows none so far; until it moves, " if "parts" in roles else ""
+        text = f"{state}parts are counted from the program's repeats"
         lacks["a part count"] = text, True
     if not machine.source and not feeds:
         ages_by = "by the load" if path.items.channels else "for all of the running time"

@@ -103,7 +103,7 @@ class Trail(Struct, array_like=True):
         ratio = math.exp(now[0] - fresh[0])
         mean_per_s = max(0.0, ratio - 1) / age_s
         per_s = min(max(ratio * now[1], mean_per_s), _STEEPEST * mean_per_s)
-        return LoadTrend(age_s, ratio - 1, ratio * math.sqrt(now[2] + fresh[1]), per_s)
+        return LoadTrend(age_s, ratio - 1, ratio * math.sqrt(now[2] + fresh[1]), float(per_s))
 
     def step_up(self, start_s: float, tail_before: float) -> float | None:
         """By how much the last round and the end of the one before are too high to be wear."""

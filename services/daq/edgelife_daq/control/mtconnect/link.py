@@ -37,7 +37,7 @@ class AgentLink:
         }
         self._entries: dict[str, list[str]] = {}
         self._page: Page | None = None
-        self._table_due_s = 0.0
+        self._table_due_s, self._table_every_s = 0.0, _NO_TABLE_EVERY_S
 
     def find(self, name: str, key: str | None) -> Item:
         known = {it.get(by, ""): it for by in ("name", "id") for it in reversed(self._items)}
@@ -85,9 +85,10 @@ class AgentLink:
         try:
             assets = self._agent.cutting_tools()
         except (LinkError, MismatchError):  # old agents refuse the request, each in its own way
-            self._table_due_s = time.monotonic() + _NO_TABLE_EVERY_S
+            self._table_due_s = time.monotonic() + self._table_every_s
             return None
-        self._table_due_s = time.monotonic() + _TABLE_EVERY_S
+        self._table_every_s = _TABLE_EVERY_S
+        self._table_due_s = time.monotonic() + self._table_every_s
         uuid = self._device.get("uuid")
         return tool_table([each for each in assets if each.get("deviceUuid", uuid) == uuid])
 
