@@ -8,16 +8,18 @@ from xml.etree.ElementTree import parse
 
 import pytest
 
+from edgelife import wire
 from edgelife.errors import UserError
 from edgelife.messages import SECOND_NS, Context, Gap, LifeCounter, NewEdge, Watermark
 from edgelife.plant import Machine, load_plant
 from edgelife_daq.commissioning import check_machine
 from edgelife_daq.control import feed
 from edgelife_daq.control.discovering import section
+from edgelife_daq.control.link import Count, TableRow
 from edgelife_daq.control.looking import look_at
 from edgelife_daq.control.mtconnect.serving import listen
 from edgelife_daq.control.opcua import link as opcua
-from edgelife_daq.control.simulated import LATHE
+from edgelife_daq.control.simulated import LATHE, screens
 from edgelife_daq.recordings import open_recording
 from tests.acceptance.controls import logs, servers, week
 from tests.support.command_line import edgelife
@@ -110,13 +112,16 @@ def test_a_sinumerik_edge_capture_gives_its_signals(folder):
     assert (len(channels), {(it.rate_hz, it.samples) for it in channels}) == (60, {(500, 3818)})
 
 
+def through_the_chain(bench):
+    """With watermarks, which come two seconds late."""
+    times = range(bench.records[0].time_ns, bench.now_ns, SECOND_NS)
+    records = bench.records + [Watermark("", 0, each) for each in times]
+    records.sort(key=lambda it: it.time_ns + 2 * SECOND_NS * isinstance(it, Watermark))
+    return run_records({"control": {"url": URL}}, records)
+
+
 def ages_s(bench):
-    """Each tool's, from the whole chain."""
-    records = [
-        Watermark("", 0, each) for each in range(bench.records[0].time_ns, bench.now_ns, SECOND_NS)
-    ]
-    late = lambda it: it.time_ns + 2 * SECOND_NS * isinstance(it, Watermark)  # noqa: E731
-    run = run_records({"control": {"url": URL}}, sorted(bench.records + records, key=late))
+    run = through_the_chain(bench)
     return {tool: run.cut_s(tool) for tool in {each.edge.tool for each in run.predictions}}
 
 
@@ -300,6 +305,20 @@ def test_discover_prints_a_plant_file_that_passes_check(tmp_path):
     assert all(each.ok for each in findings.values())
     assert "its type is TOOL_NUMBER" in findings["it control tool"].text
     assert findings["it control tool table"].text == "3 tools, 3 of them with a life counter"
+
+
+def test_the_simulated_lathe_is_warned_of_by_its_counters_and_its_load_raises_nothing_else():
+    feed_item = {"feed": {"item": "feed", "unit": "mm/s"}}
+    bench = Bench("tool", "execution", "parts", "speed", "load", items=feed_item).start()
+    for screen in screens("demo-lathe", Machine.model_validate(LATHE), bench.now_ns):
+        table = [TableRow(k, count=Count(it, "parts", limit=12)) for k, it in screen.used.items()]
+        bench.show((screen.time_ns - bench.now_ns) / SECOND_NS, table, **screen.values)
+        if len(bench.changed) == 3:
+            break
+    run = through_the_chain(bench.wait(5))
+    assert all(map(wire.encode, run.predictions + run.outcomes))
+    assert Counter(each.kind for each in run.raised()) == {"change_soon": 3, "change_now": 3}
+    assert sum(each.kind == "new_edge" for each in run.events) == 3
 
 
 @pytest.mark.parametrize("seed", range(10))
