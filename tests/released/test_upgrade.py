@@ -83,6 +83,7 @@ def test_a_plant_on_kafka_and_postgresql_is_upgraded_in_the_manuals_order(make_s
 
     services = [shop.run("history")]
     day.wait_for_reading(shop, "rougher2", (150.0,))
+    assert not [x for x in shop.records(topics.WINDOWS) if isinstance(x, m.HighWater)]
     services.append(shop.run("rul"))
     day.wait_for_age(shop, "sister", 14)
     services.append(shop.run("features,inference"))

@@ -38,6 +38,8 @@ class HistoryStore:
 def high_waters(history: History, plant: Plant) -> list[HighWater]:
     """Should inference have lost its state, these keep its numbers above those stored here."""
     query = select(EDGES.c.machine, func.max(EDGES.c.seq)).group_by(EDGES.c.machine)
+    # During an upgrade, the inference stage of release 0.1.0 could not read them.
+    query = query.having(func.count().filter(~EDGES.c.inherited) > 0)
     with history.database.reading() as connection:
         rows = connection.execute(query).all()
     return [HighWater(name, seq, 0) for name, seq in rows if name in plant.machines]

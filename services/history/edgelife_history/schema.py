@@ -122,6 +122,8 @@ EDGES = Table(
     *_required(first_seq=BigInteger, seq=BigInteger),
     # The odometer began with this edge, as it does again if the inference stage loses its state.
     *_required(zeroed=Boolean),
+    # Only release 0.1.0 has told of it.
+    *_required(inherited=Boolean),
     Index("edges_by_tool", "machine", "tool", "first_seq"),
     Index("edges_by_end", "ended_ns"),
 )

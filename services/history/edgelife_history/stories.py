@@ -67,7 +67,8 @@ class Stories:
                 )
         # Release 0.1.0 told of an edge of unknown age only by stamping windows with it.
         if isinstance(record, Prediction) and (record.machine, record.edge.id) not in self._edges:
-            row = _edge_row(record, Story(record.edge), seq=0, follows_another=False)
+            bare = Story(record.edge, from_version_1=True)
+            row = _edge_row(record, bare, seq=0, follows_another=False)
             self._edges[record.machine, record.edge.id] = row
 
 
@@ -101,6 +102,7 @@ def _edge_row(record: Record, story: Story, seq: int, follows_another: bool) -> 
         "job": max([(in_job_s, story.job), *stints])[1],
         "conditions": json.encode(story.settings.conditions).decode(),
         "forgotten": story.forgotten,
+        "inherited": story.from_version_1,
         "first_seq": record.seq,
         "seq": seq,
         "zeroed": edge.start_s == 0 and not follows_another,

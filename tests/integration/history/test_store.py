@@ -14,6 +14,7 @@ from edgelife import messages as m
 from edgelife.archive import EventFilter
 from edgelife.errors import OutageError, UserError
 from edgelife_history import schema
+from edgelife_history.hosting import high_waters
 from edgelife_history.store import History
 from tests.support.past import Past, plant_in
 
@@ -257,3 +258,9 @@ def test_the_catalogue_has_each_tool_as_last_edited(history, past):
         history.write(records, {})
     listed = [(each.tool, each.settings.price, each.by) for each in history.catalogue()["lathe"]]
     assert listed == [("T1", None, ""), ("T2", None, ""), ("T7", 11, "op")]
+
+
+def test_inference_is_told_the_highest_number_that_is_stored(history, plant, past):
+    changed = past.change("a")
+    history.write(past.records, {})
+    assert high_waters(history, plant) == [m.HighWater("lathe", changed.seq, 0)]

@@ -34,6 +34,7 @@ def _widen_edges() -> None:
         _add("edges", name, Double, "0")
     for name in ("maybe_two", "forgotten"):
         _add("edges", name, Boolean, false())
+    _add("edges", "inherited", Boolean, true())
     numbers = ["parts", "limit_um", "life_s", "price", "change_time_s", "overrun_cost"]
     kinds = dict.fromkeys(numbers, Double) | dict.fromkeys(["type", "grade", "model"], Text)
     for name, kind in (kinds | {"life_parts": BigInteger}).items():
