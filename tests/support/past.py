@@ -74,7 +74,7 @@ class Past:
             None if s is None else m.Interval(s, s * 0.8, s * 1.2) for s in (left_s, change_in_s)
         )
         self.records.append(
-            m.Estimate(*self._head(), last.edge, last.age_s, "count", left, change_in_s=change_in)
+            m.Estimate(*self._caused(), last.edge, last.age_s, "count", left, change_in_s=change_in)
         )
 
     def alarm(self, kind="change_now", action="raised", message="Change it.", **fields):
@@ -82,11 +82,15 @@ class Past:
         alarm = f"{last.edge.id}/{kind}"
         about = {"tool": last.edge.tool, "edge": last.edge.id, "age_s": last.age_s, "alarm": alarm}
         names = f"{alarm}/{action}", self._plant.name, kind, action, message
-        self.records.append(m.Event(*self._head(), *names, **about | fields))
+        self.records.append(m.Event(*self._caused(), *names, **about | fields))
         return self.records[-1]
 
     def _last_prediction(self):
         return next(each for each in reversed(self.records) if isinstance(each, m.Prediction))
+
+    def _caused(self):
+        """As rul numbers what it says: by the record before."""
+        return self._machine, self.records[-1].seq + 1, self.now_ns
 
     def _head(self):
         self._seq += 1

@@ -120,6 +120,7 @@ def test_an_odometer_that_starts_again_does_not_mix_two_lives(history, past):
     past.change("a")
     cut_and_estimate(past, 3)
     past.lose_state()
+    past.now_ns += m.SECOND_NS
     past.change("b")
     cut_and_estimate(past, 2)
     history.write(past.records, {})
