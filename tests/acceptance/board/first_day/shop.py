@@ -65,6 +65,12 @@ class Lathe:
         self._say(m.Watermark)
         return self
 
+    def play(self, records):
+        """What a source yields, timed as it is."""
+        numbered = [replace(each, machine=self.name, seq=next(self._seq)) for each in records]
+        self.shop.send(self.shop.features.process(numbered))
+        self.settle()
+
     def done(self):
         start_ns = max(self._ended_ns, time.time_ns() - self._at_ns)
         timed = [

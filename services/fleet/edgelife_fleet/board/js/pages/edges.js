@@ -77,6 +77,7 @@ const columnNames = () => html`
 function row(edge) {
   const { machine, tool, estimate } = edge;
   const left = words.whatIsLeft(estimate);
+  const range = edge.condition === "breakage" ? "unless broken" : left?.range;
   const inCut = edge.in_cut && edge.freshness === "live";
   return html`
     <a
@@ -95,7 +96,7 @@ function row(edge) {
         </small>
       </div>
       <div class="state">${pieces.badge(edge.condition)}</div>
-      <div class="left"><strong>${left?.amount ?? "–"}</strong><small>${left?.range}</small></div>
+      <div class="left"><strong>${left?.amount ?? "–"}</strong><small>${range}</small></div>
       <div class="life">${pieces.lifeBar(estimate)}<small>${usage(edge)}</small></div>
       <div class="when">
         <strong>${pieces.changeTime(edge) ?? "–"}</strong>

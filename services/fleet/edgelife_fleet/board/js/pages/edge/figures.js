@@ -26,7 +26,7 @@ export function Figures({ edge, reading }) {
   return html`
     <section class="card figures ${edge.condition} ${edge.freshness}">
       <div class="figure lead">
-        <span>Left</span>
+        <span>${edge.condition === "breakage" ? "Left, unless it is broken" : "Left"}</span>
         <strong>${left?.amount ?? "Unknown"} <small>${bracketed(left?.range)}</small></strong>
         ${lifeBar(estimate)}
         <small>${cutting && `${cutting.amount} of cutting${bracketed(cutting.range)}`}</small>
