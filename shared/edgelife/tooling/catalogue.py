@@ -14,6 +14,7 @@ from msgspec.structs import asdict, replace
 from edgelife.messages import EditTool, JobLife, Listing, Mount, Mounting, ToolSettings
 from edgelife.plant.schema import MAX_JOBS, UNKNOWN_TOOL, Machine, Tool
 from edgelife.tooling.ids import sister_of, station_key, station_of, tool_id
+from edgelife.units import plausible_wear_um
 
 MAX_ENTRIES = 2000
 _FIELDS = tuple(name for name in ToolSettings.__struct_fields__ if name != "jobs")
@@ -211,6 +212,10 @@ def edited(settings: ToolSettings, changes: Mapping[str, Any], job: str = "") ->
             raise CatalogueError(f"a tool may have a count in at most {MAX_JOBS} jobs")
         return replace(settings, jobs=jobs)
     settings = _checked(settings, changes)
+    try:
+        plausible_wear_um(settings.limit_um or 0.0)
+    except ValueError as slip:
+        raise CatalogueError(f"the limit cannot be right: {slip}") from slip
     soon_s, now_s = settings.change_soon_s, settings.change_now_s
     if soon_s and now_s and soon_s < now_s:
         raise CatalogueError("change_soon must be a longer time than change_now")

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from edgelife.errors import UserError
 from edgelife.messages import EditTool, ToolSettings
@@ -26,6 +27,12 @@ _ALSO_HEADED = {
     "change_time": ("change", "time to change"),
     "overrun_cost": ("overrun", "cost of overrun"),
 }
+_KEY_BY_HEADING = {
+    "".join(filter(str.isalpha, heading)): key
+    for key in KEYS
+    for heading in (key, *_ALSO_HEADED.get(key, ()))
+}
+_UNIT = re.compile(r"(.+?)(?:[(\[](.+)[)\]]|[ _](s|min|h|mm|[uμ]m))")
 _PARTS = re.compile(r"parts?|pcs\.?|pieces?", re.IGNORECASE)
 
 
@@ -82,28 +89,29 @@ def read_tool_sheet(
 
 
 def _setting_columns(table: Table) -> dict[str, str]:
-    found = {key: table.find(key, *_ALSO_HEADED.get(key, ())) for key in KEYS if key != "life"}
-    lives = [
-        name for name in table.columns if name != found["life_parts"] and _is_life(table, name)
-    ]
-    if len(lives) > 1:
-        raise UserError(f"{table.path}: {lives[0]} and {lives[1]} could each be the life")
-    for name in lives:
-        found["life_parts" if _PARTS.fullmatch(table.unit(name)) else "life"] = name
-    if not any(found.values()):
+    found: dict[str, str] = {}
+    for name in table.columns:
+        words, unit = _heading(table, name)
+        if key := _KEY_BY_HEADING.get(words):
+            key = "life_parts" if key == "life" and _PARTS.fullmatch(unit) else key
+            if found.setdefault(key, name) != name:
+                raise UserError(f"{table.path}: {found[key]} and {name} could each be the {key}")
+    if not found:
         raise UserError(f"{table.path} has no column of settings; head them {', '.join(KEYS)}")
-    return {key: name for key, name in found.items() if name}
+    return found
 
 
-def _is_life(table: Table, name: str) -> bool:
-    bare = name.casefold().replace(table.unit(name).casefold() or "\0", "")
-    return re.sub(r"[\W_]", "", bare) in ("life", "toollife")
+def _heading(table: Table, name: str) -> tuple[str, str]:
+    """Its letters, and its unit: in brackets, at its end, or in a row of units under it."""
+    found = _UNIT.fullmatch(heading := normalize("NFKC", name).casefold())
+    words, unit = (found[1], found[2] or found[3]) if found else (heading, table.unit(name))
+    return "".join(filter(str.isalpha, words)), unit.strip()
 
 
 def _typed(table: Table, name: str, key: str) -> list[str]:
     """Each cell as the plant file would have it, with the unit that its heading gives."""
     has_unit = KEYS[key].endswith(("_s", "_um"))
-    unit = table.unit(name) if has_unit else ""
+    unit = _heading(table, name)[1] if has_unit else ""
     if key in ("type", "grade") or (has_unit and not unit):
         return table.texts(name)
     values = table.numbers(name).tolist()

@@ -17,6 +17,7 @@ def read(folder, text, machines=("lathe",)):
     [
         "tool,limit,life,life_parts,price\nT4,250um,18min,120,4.5",
         "Tool No.;VB max (mm);Tool life (min);Life (parts);Price (€)\nT4;0,25;18;120;4,50",
+        "TOOL,LIMIT (MM),LIFE_MIN,LIFE (PCS),PRICE (EUR)\nT4,0.25,18,120,4.5",
         "Tool list\n\nStation,Wear limit [µm],Life [h],Count,Price\nT4,250,0.3,120,4.5",
     ],
 )

@@ -7,6 +7,8 @@ from edgelife_inference.edges.ledger import Counter, Ledger
 from edgelife_inference.edges.odometer import SLACK_S, Work
 
 _SMOOTHING = 0.3
+_MOST_USED = 1e7
+"""No edge lasts so many seconds or parts, so a counter beyond this is no reading."""
 _PAUSE_NS = 2 * SECOND_NS
 MISSED_S = 60.0
 """A life counter that leaps by this much more than was seen has counted through an outage."""
@@ -60,6 +62,8 @@ def finish_parts(ledger: Ledger, parts: int) -> int:
 
 def follow_counter(ledger: Ledger, said: LifeCounter, clock_ns: int, machine_counts: bool) -> None:
     """The edge in use is at least as old as the counter says, counting from when it went in."""
+    if (said.used or 0.0) > _MOST_USED:
+        return
     before = ledger.counter if ledger.counter and ledger.counter.unit == said.unit else None
     used = before.used if said.used is None and before else said.used
     ledger.counter = Counter(said.unit, used or 0.0, said.limit, ledger.odometer.cut_s)
@@ -121,6 +125,7 @@ def _settle(ledger: Ledger) -> None:
 
 def _add_unseen(ledger: Ledger, work: Work, clock_ns: int | None = None) -> None:
     """It is no part of the part under way."""
+    before = ledger.odometer.reading
     ledger.odometer.add(work, clock_ns)
     if ledger.tally.last_part is not None:
-        ledger.tally.last_part += work
+        ledger.tally.last_part += ledger.odometer.reading.since(before)

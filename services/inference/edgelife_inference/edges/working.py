@@ -7,6 +7,8 @@ from edgelife_inference.edges import counting
 from edgelife_inference.edges.ledger import Ledger
 from edgelife_inference.edges.tools import Tools
 
+_MOST_PARTS_AT_ONCE = 100_000
+"""A part counter that leaps further has been set by someone, and has counted nothing."""
 _RETELL_S = 60.0
 """A story is told again after this much cutting, so that a reader that lost it soon has it."""
 
@@ -30,9 +32,9 @@ class Working(Struct):
                     self.named_job = ""
                 self.find_job(tools)
             if observed.parts is not None and observed.parts != self.parts:
-                before, self.parts, self.counts_parts = self.parts, observed.parts, True
-                if before is not None and self.parts > before:
-                    self.finish_parts(tools, self.parts - before)
+                self.counts_parts = True
+                if parts := self.count_to(observed.parts):
+                    self.finish_parts(tools, parts)
         ledger = tools.reported(tool)
         if news := ledger.told is None:
             ledger.begin(observed.start_ns)
@@ -47,6 +49,13 @@ class Working(Struct):
         if news or ledger.odometer.cut_s >= ledger.told_s + _RETELL_S:
             tools.tell(ledger)
         return ledger
+
+    def count_to(self, counter: int) -> int | None:
+        """How many parts the machine's counter has risen by; None if it does not tell."""
+        before, self.parts = self.parts, counter
+        if before is None or not 0 <= counter - before <= _MOST_PARTS_AT_ONCE:
+            return None
+        return counter - before
 
     def finish_parts(self, tools: Tools, parts: int) -> None:
         """Every tool that was in use while the machine ran has made them.

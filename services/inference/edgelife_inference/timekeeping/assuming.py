@@ -23,8 +23,7 @@ def account_for(outage: Outage, window: Window, tools: Tools, working: Working) 
     """`window` is the first that is seen again. Returns what was assumed, in words."""
     parts = None
     if window.parts is not None and working.parts is not None:
-        parts = window.parts - working.parts if window.parts >= working.parts else None
-        working.parts = window.parts
+        parts = working.count_to(window.parts)
     is_working = bool(window.running or window.cut_s)
     assumed = unknown = False
     for ledger in _at_work(tools, {tools.job, working.job_of(window.program, tools)}):
