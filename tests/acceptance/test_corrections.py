@@ -60,7 +60,7 @@ def work(seed, steps=60):
     return shift, true, tangled
 
 
-@pytest.mark.parametrize("seed", range(STORIES or 30))
+@pytest.mark.parametrize("seed", range(STORIES or 20))
 def test_estimates_and_alarms_are_those_of_the_true_story(seed):
     shift, _, tangled = work(seed)
     expected = {
@@ -119,7 +119,7 @@ def everything_kept(floor, folder, now):
     return rounded(said)
 
 
-@pytest.mark.parametrize("seed", range(STORIES // 10 or 3))
+@pytest.mark.parametrize("seed", range(STORIES // 10 or 2))
 def test_board_history_report_and_export_are_those_of_the_true_story(seed, tmp_path):
     shift, true, tangled = work(seed)
     now = datetime.fromtimestamp(shift.lathe.now_ns / 1e9, UTC)

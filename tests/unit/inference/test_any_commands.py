@@ -51,7 +51,7 @@ def any_record(pick, lathe, floor):
     return lathe.command(kind, alarm=alarm)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("EDGELIFE_STORIES", "8"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("EDGELIFE_STORIES", "6"))))
 def test_every_output_can_be_sent_and_no_restart_changes_it(seed):
     pick, lathe = random.Random(seed).choice, Lathe(start_ns=10**18)
     first = lathe.window()

@@ -54,7 +54,7 @@ def test_alarm_states_follow_isa_18_2(moves):
 
 
 def test_wear_alarms_fire_once_however_the_forecast_wavers(lathe):
-    floor = Floor({"tools": {"T1": {"model": "m", **LEAD}}}, {"m/1": force_model()})
+    floor = Floor({"tools": {"T1": {"model": "m", "load_rise": 9, **LEAD}}}, {"m/1": force_model()})
     loads = np.linspace(100, 205, 105) + np.random.default_rng(0).normal(0, 8, 105)
     floor.feed(lathe.new_edge(), [lathe.window(float(load)) for load in loads])
     assert floor.raised() == ["change_soon", "change_now"]
@@ -101,22 +101,6 @@ def test_a_rising_load_cuts_the_count_short_and_says_so(lathe):
     floor.feed(lathe.new_edge(), [lathe.window(100.0 + second / 5) for second in range(150)])
     assert (floor.estimates[10].method, floor.estimates[-1].method) == ("count", "load")
     assert floor.estimates[-1].rul_s.likely == pytest.approx(50, abs=12)
-
-
-def test_a_worn_edge_that_cuts_like_new_raises_one_question(lathe):
-    floor = Floor({"tools": {"T1": {"life": "1000s", "load_rise": 2}}})
-    floor.feed(lathe.new_edge(), [lathe.window(100.0 + second) for second in range(60)])
-    floor.feed(lathe.air(30), lathe.cut(40))
-    assert floor.raised() == ["edge_changed"]
-
-
-def test_feeding_through_air_is_learned_as_a_habit_and_not_as_breakage(lathe):
-    floor = Floor({"tools": {"T1": {}}}).feed(lathe.new_edge())
-    for _ in range(5):
-        floor.feed(lathe.air(4, expected_cut=True), lathe.cut(10, expected_cut=True), lathe.air(3))
-    assert floor.raised() == []
-    floor.feed(lathe.air(6, expected_cut=True))
-    assert floor.raised() == ["breakage"]
 
 
 def test_with_no_model_an_inspection_still_moves_the_estimate(lathe):

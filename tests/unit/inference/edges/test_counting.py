@@ -151,3 +151,9 @@ def test_an_estimate_says_how_long_a_fresh_edge_would_last_by_the_clock(lathe):
     floor = floor_of(T1={"life": "100s"}, T2={"life_parts": 20}).feed(lathe.make(30))
     assert floor.estimate("T1").fresh_lasts_s == pytest.approx(25 * 8, rel=0.05)
     assert floor.estimate("T2").fresh_lasts_s == pytest.approx(20 * 8, rel=0.05)
+
+
+def test_a_counter_that_is_set_to_a_wild_figure_ages_nothing(lathe):
+    floor = floor_of().feed(lathe.new_edge(), lathe.make(3), lathe.air(1, parts=10**9))
+    floor.feed(lathe.counter(0), lathe.counter(999_999_999))
+    assert (floor.estimate().edge.parts, floor.estimate().age_s) == (3, 12)
