@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 SIZES = {"phone": (390, 844), "upright": (768, 1024), "wide": (1024, 768)}
 # `fits` looks at every size in any case. With this set, every tap is made at each of them too.
-_TAPPED_AT = list(SIZES) if os.environ.get("EDGELIFE_EVERY_SIZE") else ["phone"]
+TAPPED_AT = list(SIZES) if os.environ.get("EDGELIFE_EVERY_SIZE") else ["phone"]
 PATIENCE_MS = int(os.environ.get("EDGELIFE_PATIENCE_MS", 90_000))
 _OFFLINE = [
     "--disable-gpu",
@@ -53,19 +53,35 @@ def browser():
         yield browser
 
 
-@pytest.fixture(params=_TAPPED_AT)
-def page(browser, request):
-    """Fails the test on a script error, or on anything that the page's own policy forbids."""
-    width, height = SIZES[request.param]
-    page = browser.new_page(
-        viewport={"width": width, "height": height},
-        timezone_id="Pacific/Auckland",  # which no plant in the tests is in
-        ignore_https_errors=True,
-    )
+def new_page(browser):
+    """In a time zone that no plant in the tests is in."""
+    page = browser.new_page(timezone_id="Pacific/Auckland", ignore_https_errors=True)
     page.set_default_timeout(PATIENCE_MS)
+    return page
+
+
+@contextmanager
+def watched(page, size):
+    """Fails the test on a script error, or on anything that the page's own policy forbids."""
     faults = []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+
+    def note(line):
+        if "Security Policy" in line.text:
+            faults.append(line.text)
+
+    def fail(error):
+        faults.append(error)
+
+    page.set_viewport_size(dict(zip(("width", "height"), SIZES[size], strict=True)))
+    page.on("pageerror", fail)
+    page.on("console", note)
     yield page
-    page.context.close()
+    page.remove_listener("pageerror", fail)
+    page.remove_listener("console", note)
     assert not faults
+
+
+@pytest.fixture(params=TAPPED_AT)
+def page(browser, request):
+    with closing(new_page(browser)) as page, watched(page, request.param):
+        yield page
