@@ -35,7 +35,7 @@ def matching(
             *(set() for _ in names[1:]),
         ]
         if tool:
-            found[1] = {name for name in names[1] if _is_tool(name, word)}
+            found[1] = {name for name in names[1] if is_tool(name, word)}
         # A bare number may as well be part of a machine's name, as in "lathe 17".
         if word.isdigit() or not any(found):
             for some, every in zip(found, names, strict=True):
@@ -56,6 +56,7 @@ def by_number(name: str) -> list[str]:
     return [part.zfill(20) for part in re.split(r"(\d+)", name)]
 
 
-def _is_tool(name: str, word: str) -> bool:
+def is_tool(name: str, word: str) -> bool:
+    """Whether a word in lower case is some spelling of the tool, or of its station."""
     same_sister = sister_of(word) in ("", sister_of(name).casefold())
     return same_sister and station_key(station_of(name)) == station_key(station_of(word))

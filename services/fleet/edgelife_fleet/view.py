@@ -10,6 +10,8 @@ from typing import Literal
 from edgelife.messages import SECOND_NS, Alarm, Command, Estimate, Receipt, Status
 from edgelife.messages.record import TICK_S
 from edgelife.plant import Machine, Plant
+from edgelife.tooling.ids import sister_of, station_of
+from edgelife_fleet.searching import is_tool
 
 STALE_AFTER_S = 5 * TICK_S
 """Every tick brings a status, whatever the machine is doing."""
@@ -32,6 +34,17 @@ class MachineView:
     @property
     def alarms(self) -> tuple[Alarm, ...]:
         return self.status.alarms if self.status else ()
+
+    def tool_name(self, typed: str) -> str:
+        """The name under which the chain knows "t04", "4/a", or a mounted "drill-8"."""
+        known, word = [each.edge.tool for each in self.edges], typed.strip().casefold()
+        if typed in known:
+            return typed
+        for name in known:
+            if is_tool(name, word):
+                return name if sister_of(typed) else station_of(name)
+        mounted = [name for name in known if word and sister_of(name).casefold() == word]
+        return mounted[0] if len(mounted) == 1 else self.settings.tool_name(typed)
 
     def freshness(self, now_ns: int) -> Freshness:
         if not self.settings.live:
@@ -64,11 +77,10 @@ class PlantView:
         return [self.machine(name) for name in list(self.plant.machines)]
 
     def tool_name(self, typed: str, machine: str | None) -> str:
-        """How the machine, or else the first that has such a tool, spells "t04" or "4"."""
-        machines = self.plant.machines
-        among = [machines[machine]] if machine else list(machines.values())
-        names = (each.tool_name(typed.strip()) for each in among)
-        return next((name for name in names if name != typed.strip()), typed.strip())
+        """As the machine spells it, or else the first machine that spells it otherwise."""
+        among = [self.machine(machine)] if machine else self.machines()
+        names = (each.tool_name(typed) for each in among)
+        return next((name for name in names if name != typed), typed)
 
     def update(self, status: Status) -> None:
         """The highest `seq` wins. Its cost does not grow with the plant or with the status."""

@@ -98,3 +98,19 @@ def test_sister_tools_share_one_series_that_follows_the_one_last_used(view):
     view.update(status("lathe", *sisters))
     assert gauge(view, "tool_remaining_life_seconds", tool="T4") == 300
     assert gauge(view, "tool_remaining_life_seconds", tool="T4/3") is None
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("T1", "1"),
+        ("1", "1"),
+        ("t04", "T4"),
+        ("4/a", "T4/A"),
+        ("Drill-8", "T5/drill-8"),
+        ("T9", "T9"),
+    ],
+)
+def test_a_tool_is_found_under_the_name_that_the_chain_keeps(view, typed, name):
+    view.update(status("lathe", *(estimate("lathe", each) for each in ("1", "T4/A", "T5/drill-8"))))
+    assert view.machine("lathe").tool_name(typed) == name

@@ -13,10 +13,24 @@ from edgelife.errors import OutageError
 
 ARCHIVE_WAIT_S = 10
 
-# Threads of their own, so that a database that hangs holds up nothing else.
-_readers = ThreadPoolExecutor(4, "archive")
-
 Answer = TypeVar("Answer")
+
+
+class Store:
+    """It is read in threads of its own, so that if it hangs it holds up nothing else."""
+
+    def __init__(self, name: str, threads: int) -> None:
+        self._name, self._readers = name, ThreadPoolExecutor(threads, name)
+
+    async def __call__(self, read: Callable[..., Answer], *arguments: object) -> Answer:
+        answer = asyncio.wrap_future(self._readers.submit(read, *arguments))
+        try:
+            return await asyncio.wait_for(answer, ARCHIVE_WAIT_S)
+        except (OutageError, TimeoutError) as error:
+            raise HTTPException(503, f"the {self._name} is not answering") from error
+
+
+_history = Store("history database", 4)
 
 
 @dataclass
@@ -25,11 +39,7 @@ class Asking:
     response: Response
 
     async def __call__(self, query: Callable[[Archive], Answer]) -> Answer:
-        answer = asyncio.wrap_future(_readers.submit(query, self.request.app.state.archive))
-        try:
-            return await asyncio.wait_for(answer, ARCHIVE_WAIT_S)
-        except (OutageError, TimeoutError) as error:
-            raise HTTPException(503, "the history database is not answering") from error
+        return await _history(query, self.request.app.state.archive)
 
     async def count(self, query: Callable[[Archive], int]) -> None:
         """For a reply that is a bare list, a header says how many rows there are in all."""

@@ -84,7 +84,7 @@ async def edges(
     found = [edge for machine in machines for edge in machine.edges]
     counts = Counter(edge.condition for edge in found)
     if tool:
-        names = {machine.name: machine.settings.tool_name(tool) for machine in machines}
+        names = {machine.name: machine.tool_name(tool) for machine in machines}
         found = [edge for edge in found if edge.edge.tool == names[edge.machine]]
     if condition:
         found = [edge for edge in found if edge.condition == condition]

@@ -1,17 +1,17 @@
 """Which model is active, which is in shadow, and how each has done."""
 
-import asyncio
 from collections import defaultdict
 from datetime import datetime
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter
 
-from edgelife.errors import OutageError
 from edgelife.model_overview import models_of
+from edgelife_fleet.api.archive import Store
 from edgelife_fleet.api.lookup import View
 from edgelife_fleet.api.replies import Reply
 
 router = APIRouter(tags=["Models"])
+_registry = Store("registry of models", 1)
 
 
 class Scorecard(Reply):
@@ -59,12 +59,7 @@ class Model(Reply):
 @router.get("/models")
 async def models(view: View) -> list[Model]:
     """Every model in the registry, with its versions and their scores."""
-    try:
-        found = [
-            Model.model_validate(each) for each in await asyncio.to_thread(models_of, view.plant)
-        ]
-    except OutageError as error:
-        raise HTTPException(503, "the registry of models is not answering") from error
+    found = [Model.model_validate(each) for each in await _registry(models_of, view.plant)]
     users = defaultdict(list)
     for machine in view.machines():
         for each in machine.edges:

@@ -30,6 +30,8 @@ class Life(Reply):
     origin: m.Origin
     """Who said that it went in. A change from the `signals` was inferred."""
     parts: float | None
+    undone: bool
+    """It never went in: its cutting belongs to the edge before it."""
 
     @classmethod
     def of(cls, edge: m.Edge) -> Self:
@@ -94,7 +96,7 @@ async def lives(
     ask: Ask, found: NamedMachine, tool: Text, limit: Limit = 20, offset: Offset = 0
 ) -> list[Life]:
     """A tool's edges, newest first. The header `X-Total-Count` says how many there are."""
-    name = found.settings.tool_name(tool)
+    name = found.tool_name(tool)
     edges = await ask(lambda archive: archive.edges(found.name, name, limit, offset))
     await ask.count(lambda archive: archive.edge_count(found.name, name))
     return [Life.of(edge) for edge in edges]

@@ -89,6 +89,8 @@ def test_an_undo_names_its_change_and_touches_no_other(lathe, page):
     tap(page, "Undo last change")
     save(page, "Undo the change", "is undone")
     expect(page.locator(".life-row")).to_have_count(2)
+    page.goto(f"{lathe.page_of('T1')}&edge=meanwhile")
+    expect(page.get_by_text("This edge never went in")).to_be_visible()
 
 
 def test_two_people_who_declare_one_change_make_one_edge(lathe, page):

@@ -10,7 +10,7 @@ const RULES_OF_THUMB = ["count", "load"];
 
 /** `edge` is given for the one in use. History trails it, so it adds its latest estimate. */
 export function Curves({ curve, edge }) {
-  if (!edge && !curve.value) return null;
+  if (!edge && (!curve.value || curve.value.life.undone)) return null;
   const {
     life,
     inspections = [],

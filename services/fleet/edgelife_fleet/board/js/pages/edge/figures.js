@@ -82,6 +82,7 @@ export function UnaskedChange({ place, edge, before, plant }) {
 
 export function PastFigures({ place, curve, plant }) {
   const life = curve.value?.life;
+  if (life?.undone) return html`<${Notice}>This edge never went in: its change was undone.<//>`;
   if (!life?.ended) return html`<${Notice}>${unanswered(curve)}<//>`;
   const parts = life.parts && `, ${partsMade(life.parts)}`;
   const amend = html`
