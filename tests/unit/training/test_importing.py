@@ -250,6 +250,21 @@ def test_an_index_may_give_each_flutes_wear(indexed):
     assert (life.wear_um[life.measured].tolist(), dataset.about.conditions) == ([45, 95], ())
 
 
+def test_recordings_of_unlike_cuts_are_set_against_their_signature(indexed, tmp_path):
+    noise, lines = np.random.default_rng(0), ["file,life"]
+    for life in "ab":
+        for part, worn in enumerate(np.linspace(0, 0.5, 14)):
+            levels = np.repeat([0, 40, 0, 100, 0, 70, 0], [900, 300, 500, 1400, 500, 400, 900])
+            force = levels * (1 + worn) + noise.normal(size=len(levels))
+            pl.DataFrame({"Fx": force}).write_csv(tmp_path / f"{life}{part}.csv")
+            lines.append(f"{life}{part}.csv,{life}")
+    dataset = indexed("\n".join(lines), rate_hz=500)
+    rise = dataset.lives[1].values[:, dataset.about.columns.index("Fx_level_rise")]
+    known = rise[np.isfinite(rise)]
+    assert known[0] < 0.1 < 0.25 < known[-1] < 0.55
+    assert not dataset.about.steady_rows(dataset.lives[1]).all(), "the short cuts count too"
+
+
 def test_stated_ages_stand_whether_longer_or_shorter_than_the_recordings(indexed):
     (life,) = indexed("file,life,age_s\ncuts/1.csv,A,600\ncuts/2.csv,A,603\ncuts/3.csv,A,\n").lives
     assert life.age_s[life.pass_rows] == pytest.approx([600, 603, 609], abs=1)

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from edgelife.columns import column_names
+from edgelife.columns import column_names, is_rise
 from edgelife.dataset import Dataset, Description, Life
 from edgelife.errors import UserError
 from edgelife.messages import Gap, Pass, Window
@@ -17,6 +17,7 @@ from edgelife_daq.recordings import Recording
 from edgelife_daq.recordings.blocks import recording_records
 from edgelife_features.recording import cut_recording
 from edgelife_training.importing.labels import Floats
+from edgelife_training.importing.rises import MACHINE, Rises
 
 log = logging.getLogger(__name__)
 
@@ -48,23 +49,30 @@ class _Measured:
     cut: RecordedCut
     cut_s: float = 0.0
     windows: list[Window] = field(default_factory=list)
-    """The steady ones."""
+    """Those that can tell of wear: they are steady, or are set against a signature."""
     elapsed_s: list[float] = field(default_factory=list)
     """The cutting time in this recording at the end of each."""
     passes: list[Pass] = field(default_factory=list)
 
 
 def measure_cuts(
-    cuts: Sequence[RecordedCut], machine: Machine, track: Track = iter, credit: str = ""
+    cuts: Sequence[RecordedCut],
+    machine: Machine,
+    track: Track = iter,
+    credit: str = "",
+    rises: Rises | None = None,
 ) -> Dataset:
-    """`cuts` are in order within each life, and `machine` lists their channels."""
+    """`cuts` are in order within each life, and `machine` lists their channels.
+
+    The public sets go without `rises`, so that they hold what their papers' models read.
+    """
     rates_hz: dict[str, float] = {}
     lives = defaultdict(list)
     for cut in track(cuts):
         recording = cut.open()
         recording.name_as(machine.channels)
         _check_channels(recording, machine, rates_hz)
-        lives[cut.life].append(_measure(cut, recording, machine))
+        lives[cut.life].append(_measure(cut, recording, machine, rises))
     windows = [window for own in lives.values() for each in own for window in each.windows]
     if not windows:
         raise UserError(
@@ -76,8 +84,9 @@ def measure_cuts(
     )
     conditions = tuple({**windows[0].conditions, **cuts[0].conditions})
     has_passes = any(each.passes for own in lives.values() for each in own)
+    features = max((column_names(each.columns) for each in windows), key=len)
     about = Description(
-        columns=column_names(windows[0].columns) + conditions,
+        columns=features + conditions,
         conditions=conditions,
         window_s=machine.window_s,
         rates_hz=rates_hz,
@@ -86,7 +95,7 @@ def measure_cuts(
         credit=credit,
     )
     usable = {name: own for name, own in lives.items() if any(each.windows for each in own)}
-    return Dataset(about, tuple(_life(name, own, conditions) for name, own in usable.items()))
+    return Dataset(about, tuple(_life(name, own, about) for name, own in usable.items()))
 
 
 def _check_channels(recording: Recording, machine: Machine, rates_hz: dict[str, float]) -> None:
@@ -106,10 +115,17 @@ def _check_channels(recording: Recording, machine: Machine, rates_hz: dict[str, 
             )
 
 
-def _measure(cut: RecordedCut, recording: Recording, machine: Machine) -> _Measured:
+def _measure(
+    cut: RecordedCut, recording: Recording, machine: Machine, rises: Rises | None
+) -> _Measured:
     measured = _Measured(cut)
     faults: dict[tuple[str, str], None] = {}  # a set that keeps its order
-    for record in cut_recording(machine, partial(recording_records, recording, "import", 0)):
+    if rises:
+        rises.begin(cut.life, repr(sorted(cut.conditions.items())))
+    records = partial(recording_records, recording, MACHINE, rises.now_ns if rises else 0)
+    for record in cut_recording(machine, records):
+        if rises and isinstance(record, Window):
+            record = rises.added_to(record)
         if isinstance(record, Pass):
             measured.passes.append(record)
         elif isinstance(record, Window | Gap):
@@ -120,7 +136,7 @@ def _measure(cut: RecordedCut, recording: Recording, machine: Machine) -> _Measu
                 for name, fault in record.faults.items()
                 if fault == "absurd" or (record.steady and fault != "clipped")
             }
-            if record.steady and record.cut_s:
+            if record.cut_s and (record.steady or is_rise(column_names(record.columns)[-1])):
                 measured.windows.append(record)
                 measured.elapsed_s.append(measured.cut_s)
     found = ", ".join(f"{name} is {fault.replace('_', '-')}" for fault, name in faults)
@@ -135,7 +151,7 @@ def _measure(cut: RecordedCut, recording: Recording, machine: Machine) -> _Measu
     return measured
 
 
-def _life(name: str, cuts: Sequence[_Measured], conditions: Sequence[str]) -> Life:
+def _life(name: str, cuts: Sequence[_Measured], about: Description) -> Life:
     ages_s: list[float] = []
     rows: list[Floats] = []
     readings, measured_rows, waveforms = [], [], {}
@@ -144,9 +160,7 @@ def _life(name: str, cuts: Sequence[_Measured], conditions: Sequence[str]) -> Li
         first_row = len(rows)
         own_ages_s, end_s = _ages(each, end_s)
         ages_s += own_ages_s.tolist()
-        for window in each.windows:
-            settings = {**window.conditions, **each.cut.conditions}
-            rows.append(np.append(window.values, [settings.get(c, np.nan) for c in conditions]))
+        rows += (_row(window, each.cut, about) for window in each.windows)
         ends_ns = [window.time_ns for window in each.windows]
         # The last row of the last pass stands for the end of the cut, where wear was measured.
         last_row = len(rows) - 1
@@ -172,6 +186,14 @@ def _life(name: str, cuts: Sequence[_Measured], conditions: Sequence[str]) -> Li
         waveforms=np.stack([*waveforms.values()]) if waveforms else np.empty((0, 0, 0), np.float32),
         pass_rows=np.array([*waveforms], np.int64),
     )
+
+
+def _row(window: Window, cut: RecordedCut, about: Description) -> Floats:
+    """As in a plant's history, a window that is not steady keeps only its rises."""
+    measured = zip(column_names(window.columns), window.values.tolist(), strict=True)
+    values = {name: value for name, value in measured if window.steady or is_rise(name)}
+    values |= {**window.conditions, **cut.conditions}
+    return np.array([values.get(name, np.nan) for name in about.columns])
 
 
 def _ages(measured: _Measured, before_s: float) -> tuple[Floats, float]:

@@ -20,6 +20,7 @@ from edgelife_training.importing import flutes, labels
 from edgelife_training.importing.cuts import RecordedCut, Track, measure_cuts
 from edgelife_training.importing.labels import Floats, Rows
 from edgelife_training.importing.leaks import refuse_hindsight
+from edgelife_training.importing.rises import Rises
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ def import_recordings(
         "channels": machine.channels or dict.fromkeys(names, Channel.model_validate({})),
         "window_s": window_s or machine.window_s,
     }
-    dataset = measure_cuts(cuts, machine.model_copy(update=changes), track)
+    dataset = measure_cuts(cuts, machine.model_copy(update=changes), track, rises=Rises())
     return dataset.with_lives(replace(life, context=contexts[life.name]) for life in dataset.lives)
 
 
