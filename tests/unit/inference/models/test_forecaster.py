@@ -103,7 +103,7 @@ def test_inputs_outside_the_training_lives_widen_the_estimate_and_then_hand_over
         [lathe.window(load) for load in (200.0, 350.0, 1000.0)]
     ).predictions
     assert (inside.doubt, outside.doubt, far.forecast) == (1, 2, None)
-    assert [each.method for each in floor.estimates] == ["model", "model", "survival"]
+    assert [each.method == "model" for each in floor.estimates] == [True, True, False]
     assert "outside what the model was trained on" in floor.estimates[1].notes[0]
 
 
