@@ -18,7 +18,8 @@ class Faults:
     """Each kind is a method. It lasts for a while, in which the machine mostly goes on."""
 
     KINDS = (
-        *("kill_daq", "kill_daq_for_long", "power_cut", "weekend", "lose_signals", "cut_network"),
+        *("kill_daq", "kill_daq_for_long", "power_cut", "weekend", "cut_network"),
+        *("lose_signals", "lose_sensors", "lose_control"),
         *("wipe_pc", "restore_pc", "second_daq", "replace_pc", "send_twice", "crash_stage"),
         *("set_pc_clock", "boot_with_wrong_clock", "set_server_clock", "set_tablet_clock"),
         *("take_history_away", "restore_history"),
@@ -60,7 +61,16 @@ class Faults:
         self.power_cut(62 * HOUR_S)
 
     def lose_signals(self):
-        self._for_a_while(self._rig.pc, "sensing")
+        self._rig.pc.hears_control = False
+        self.lose_sensors()
+        self._rig.pc.hears_control = True
+
+    def lose_sensors(self):
+        self._for_a_while(self._rig.pc, "hears_sensors")
+        self.outages += 1
+
+    def lose_control(self):
+        self._for_a_while(self._rig.pc, "hears_control")
         self.outages += 1
 
     def cut_network(self):

@@ -68,7 +68,8 @@ class EdgePC:
 
     def __init__(self, rig, folder):
         self._rig, self._folder = rig, folder
-        self.clock_error_s, self.connected, self.sensing = 0, True, True
+        self.clock_error_s, self.connected = 0, True
+        self.hears_sensors = self.hears_control = True
         self._intake = self._spool = None
 
     @property
@@ -102,9 +103,14 @@ class EdgePC:
 
     def acquire(self, records, context):
         now_ns = self._rig.machine_ns
-        if not self.sensing:
-            self._first, self._has_context = None, False
-            records = [m.Context(MACHINE, 0, now_ns - SECOND_NS)]
+        if not self.hears_sensors:
+            records, self._first = [each for each in records if type(each) is not m.Block], None
+        if not self.hears_control:
+            records = [each for each in records if type(each) is m.Block]
+            records, self._has_context = (
+                [m.Context(MACHINE, 0, now_ns - SECOND_NS), *records],
+                False,
+            )
         elif context and not self._has_context:
             records, self._has_context = (
                 [replace(context, time_ns=now_ns - SECOND_NS), *records],

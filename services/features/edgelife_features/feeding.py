@@ -13,6 +13,7 @@ from edgelife.feeders import Feeders
 from edgelife.messages import (
     Block,
     ClockSet,
+    Context,
     Gap,
     Pass,
     Record,
@@ -27,7 +28,7 @@ from edgelife.numbering import Seen, series_of
 from edgelife.plant import Machine
 from edgelife_features.intake import Intake
 from edgelife_features.machine import MachineState
-from edgelife_features.paths import Paths
+from edgelife_features.paths import MAX_PATHS, Paths
 from edgelife_features.timeline import Timeline
 
 
@@ -37,6 +38,8 @@ class FeedState(Struct, array_like=True):
     ticks: Seen = field(default_factory=Seen)
     """A restore feeds ticks again, along with the samples that the snapshot left out."""
     wall_ahead_ns: int = 0
+    overheard: dict[str, Context] = {}
+    """By path, a rival's last word of the control, which will hold if it takes over."""
 
     @property
     def paths(self) -> list[MachineState]:
@@ -59,7 +62,10 @@ class Feed:
             return [SecondDaq(self._name, 0, record.time_ns)] if is_doubled else []
         current = feeders.current
         if series_of(record.seq) != current:
-            if feeders.judge(record, self._machine) != "takeover":
+            standing = feeders.judge(record, self._machine)
+            if standing == "rival" and isinstance(record, Context):
+                self._overhear(record)
+            if standing != "takeover":
                 return []
             return self._take_over(record, current) + self._next(record)
         if feeders.seen.has(record.seq):  # it may hold samples that a snapshot left out
@@ -89,7 +95,15 @@ class Feed:
         state.signals, state.wall_ahead_ns = signals, 0
         self._paths = Paths(self._name, self._machine, signals)
         follows = record.follows if last_seq < 0 and isinstance(record, Start) else before
+        overheard, state.overheard = sorted(state.overheard.values(), key=lambda it: it.seq), {}
+        for context in overheard:
+            if series_of(context.seq) == series_of(record.seq):
+                self._paths.take(replace(context, time_ns=record.time_ns))
         return [*flushed, Start(self._name, self._number(record), record.time_ns, follows)]
+
+    def _overhear(self, context: Context) -> None:
+        if context.path in self.state.overheard or len(self.state.overheard) < MAX_PATHS:
+            self.state.overheard[context.path] = context
 
     def _kept(self, path: MachineState) -> MachineState:
         """What still holds under another daq service: the tool, and what the sensors are like."""

@@ -9,7 +9,7 @@ from edgelife.tooling.ids import path_of
 from edgelife_inference.edges.odometer import Work
 from edgelife_inference.edges.tools import Tools
 
-_COUNTER_WAIT_S = 10.0
+_CONTROL_WAIT_S = 10.0
 """After a restart the sensors may be read a little before the control is."""
 
 
@@ -26,6 +26,9 @@ class Outage(Struct, array_like=True):
     """For how long neither the sensors nor the control were heard."""
     blind_paths: list[str] = []
     waited_s: float = 0.0
+    nameless_s: float = 0.0
+    """For how long only the sensors were heard, so that nothing named the tool."""
+    nameless_cut_s: float = 0.0
 
     @classmethod
     def begin(cls, start_ns: int, tools: Tools, was_working: bool) -> Self:
@@ -43,19 +46,19 @@ class Outage(Struct, array_like=True):
         if (path := path_of(gap.tool)) not in self.blind_paths:
             self.blind_paths.append(path)
 
-    def take_window(self, window: Window, label_ns: int, has_counter: bool) -> bool:
+    def take_window(self, window: Window, label_ns: int, lacks_control: bool) -> bool:
         """Whether it is time to account for what was missed."""
+        length_s = (window.time_ns - max(window.start_ns, label_ns)) / SECOND_NS
+        if lacks_control and length_s > 0:
+            self.nameless_s += length_s
+            self.nameless_cut_s += window.cut_s
         if self.reason:
             self.unheard_s += max(0, window.start_ns - label_ns) / SECOND_NS
-            self.waited_s += (window.time_ns - window.start_ns) / SECOND_NS
+            self.waited_s += max(0.0, length_s)
         if (path := path_of(window.tool)) in self.blind_paths:
             self.blind_paths.remove(path)
-        if self.blind_paths:
-            return False
-        if window.parts is not None or not has_counter:
-            return True
-        return self.waited_s > _COUNTER_WAIT_S
+        return not self.blind_paths and (not lacks_control or self.waited_s > _CONTROL_WAIT_S)
 
-    def await_counter(self) -> None:
+    def await_control(self) -> None:
         """The lost signals are accounted for, but the control is still not heard."""
         self.reason, self.unheard_s, self.waited_s = "", 0.0, 0.0

@@ -63,11 +63,11 @@ class Watching(Struct):
     def take_window(self, window: Window, tools: Tools, working: Working) -> Gap | None:
         """Returns the report of an outage that the window ends, which must be told before it."""
         self._notice_setting_back(window.time_ns, tools)
-        has_counter, report = working.parts is not None, None
-        if has_counter and window.parts is None:
+        lacks_control, report = _lacks_control(window, working), None
+        if lacks_control:
             self._opened(tools)
         outage = self.outage
-        if outage and outage.take_window(window, self.clock.label_ns, has_counter):
+        if outage and outage.take_window(window, self.clock.label_ns, lacks_control):
             report = self._end(outage, window, tools, working)
         self.clock.advance(window.time_ns)
         if window.running is not None:
@@ -93,8 +93,8 @@ class Watching(Struct):
     def _end(self, outage: Outage, window: Window, tools: Tools, working: Working) -> Gap | None:
         reason, self.outage = outage.reason, None
         assumed = account_for(outage, window, tools, working)
-        if window.parts is None and working.parts is not None:
-            outage.await_counter()
+        if _lacks_control(window, working):
+            outage.await_control()
             self.outage = outage
         if not (reason or assumed):
             return None
@@ -112,3 +112,10 @@ class Watching(Struct):
         """The record that said so may have been lost."""
         if self.clock.is_past(time_ns):
             self.set_clock(time_ns - self.clock.label_ns, tools)
+
+
+def _lacks_control(window: Window, working: Working) -> bool:
+    """Whether the window is without what the control used to say."""
+    if working.parts is not None:
+        return window.parts is None
+    return bool(working.program) and not (window.program or window.running)

@@ -6,6 +6,9 @@ import pytest
 
 from edgelife import messages as m
 from edgelife import topics
+from edgelife.numbering import new_series
+from edgelife.tooling.end_of_life import doubt_about_age
+from tests.support.floor import Floor, Lathe
 from tests.support.rig import HOUR_S, MINUTE_S, Rig, lathe_settings
 
 T1_PER_PART_S = 6.5
@@ -89,11 +92,11 @@ def test_with_no_counter_each_tool_is_given_its_own_share_of_a_short_outage(rig_
 @pytest.mark.parametrize("raw", [False, True], ids=["edge_pc", "raw_signals"])
 def test_a_machine_that_is_switched_off_makes_one_event_and_no_other_rows(rig_with, raw):
     rig = rig_with(raw)
-    rig.pc.sensing = False
+    rig.pc.hears_sensors = rig.pc.hears_control = False
     estimates = len(rig.run(2 * MINUTE_S).logs[topics.ESTIMATES])
     assert len(rig.run(5 * MINUTE_S).logs[topics.ESTIMATES]) == estimates
     assert rig.status.activity == "silent"
-    rig.pc.sensing = True
+    rig.pc.hears_sensors = rig.pc.hears_control = True
     (event,) = rig.run(20).events("gap")
     assert "7 min of signals were lost" in event.message
 
@@ -123,3 +126,41 @@ def test_cutting_that_waited_in_a_spool_goes_to_the_edge_that_did_it(rig_with):
     assert [rig.estimate(tool).age_s for tool in ("T1", "T2", "T3")] == pytest.approx(
         [calm.estimate(tool).age_s for tool in ("T1", "T2", "T3")]
     )
+
+
+@pytest.mark.parametrize("counted", [True, False], ids=["counted", "uncounted"])
+def test_with_the_control_lost_no_tool_is_left_young_and_none_is_learned_from(rig_with, counted):
+    rig, calm = rig_with(counted=counted).run(100), rig_with(counted=counted).run(100)
+    rig.pc.hears_control = False
+    rig.run(100).pc.hears_control = True
+    rig.run(20), calm.run(120)
+    for tool in ("T1", "T2", "T3"):
+        over_s = rig.estimate(tool).age_s - calm.estimate(tool).age_s
+        assert -0.5 <= over_s <= rig.estimate(tool).edge.unwatched_s
+    assert all(life.doubt for life in rig.lives().values())
+    assert len(rig.events("gap")) == 1
+
+
+@pytest.mark.parametrize(("reset", "used", "parts"), [(False, 45, 45), (True, 3, 3)])
+def test_a_life_counter_has_the_last_word_on_an_outage(reset, used, parts):
+    """The machine makes 40 parts unseen. The control may have had the edge changed among them."""
+    settings = {"source": {"kind": "simulator"}, "tools": {"T1": {"life_parts": 60}}}
+    floor, lathe = Floor(settings), Lathe()
+
+    def counter(used):
+        return lathe.command(m.LifeCounter, tool="T1", unit="parts", used=used)
+
+    floor.feed(lathe.new_edge(), lathe.air(1, parts=0, running=False), counter(0))
+    for part in range(5):
+        floor.feed(lathe.cut(10, parts=part, running=True))
+        floor.feed(lathe.air(1, parts=part + 1, running=False), counter(part + 1))
+    lathe.now_ns, lathe.seq = lathe.now_ns + HOUR_S * m.SECOND_NS, new_series()
+    floor.feed(m.Start("lathe", lathe.seq, lathe.now_ns))
+    if reset:
+        floor.feed(lathe.new_edge(origin="control"))
+    floor.feed(counter(used), lathe.air(2, parts=45, running=False))
+    (estimate,) = floor.status.estimates
+    assert (estimate.edge.parts, estimate.age_s) == (parts, pytest.approx(10 * parts))
+    assert estimate.edge.unwatched_s == pytest.approx(30 if reset else 400)
+    ended = [s for p in floor.predictions for s in getattr(p, "stories", ()) if s.edge.end_s]
+    assert not reset or doubt_about_age(ended[-1].edge, ended[-1].age_s)
