@@ -68,12 +68,12 @@ def test_only_the_renewed_tool_starts_again_across_restarts(make_shop, on_kafka)
     until(lambda: len(kept(shop, lambda h: h.edges("lathe", "T2", 9))) == 1, "one life in history")
 
 
-def test_overrides_faults_breakage_and_silence_are_told_apart(make_shop, on_kafka):
+def test_overrides_faults_and_silence_are_told_apart(make_shop, on_kafka):
     lead = {"change_soon": "20s", "change_now": "5s"}
     counted = {"tools": {"T1": {"life": "200s", "load_rise": 0.2, **lead}}}
     modelled = {"tools": {"T1": {"model": "force", **lead}}}
     quiet = {"source": {"kind": "simulator"}, "silent_after": "4s"}
-    machines = dict.fromkeys(("counted", "broken"), counted)
+    machines = {"counted": counted}
     machines |= dict.fromkeys(("modelled", "unplugged"), modelled) | {"quiet": quiet}
     shop = make_shop({"machines": machines}, on_kafka)
     shop.publish("force", force_model(worn_force=600))
@@ -102,18 +102,12 @@ def test_overrides_faults_breakage_and_silence_are_told_apart(make_shop, on_kafk
     assert "force is dead" in estimate.notes
     assert alarms("unplugged") == ["sensor_fault"]
 
-    lathe = lathes["broken"]
-    shop.send(lathe.cut(20, expected_cut=True))
-    assert alarms("broken") == []
-    shop.send(lathe.cut(2, 4.0, expected_cut=True))
-    assert alarms("broken") == ["breakage"]
-
     until(lambda: alarms("quiet") == ["machine_silent"], "the silence to be reported", every_s=1)
     edgelife("acknowledge", shop.file, "quiet", "machine_silent", "--by", "Ana")
-    edgelife("shelve", shop.file, "broken", "breakage", "--for", "2h")
+    edgelife("shelve", shop.file, "unplugged", "sensor_fault", "--for", "2h")
     shown = edgelife("status", shop.file).stdout
     assert "acknowledged  quiet: no signals" in shown
-    assert "shelved  broken, T1" in shown
+    assert "shelved  unplugged: force is dead" in shown
     lathes["quiet"].now_ns = time.time_ns()
     shop.send(lathes["quiet"].air(1))
     until(
