@@ -14,7 +14,7 @@ from edgelife import topics
 from edgelife.host.link import SpoolLink
 from edgelife.host.pipeline import Pipeline
 from edgelife.host.spool import Spool
-from edgelife.messages import SECOND_NS, Prediction, Window
+from edgelife.messages import SECOND_NS, Estimate, Prediction, Window
 from edgelife_daq.intake import Intake
 from edgelife_daq.simulator.feed import simulate
 from edgelife_features.stage import FeaturesStage
@@ -101,7 +101,7 @@ class Workload:
         cutting = sum(isinstance(w, Window) and w.cut_s > 0 for w in self.expected[topics.WINDOWS])
         return [
             *[f"history has {windows} cutting windows, not {cutting}"] * (windows != cutting),
-            *self._differing_decisions("history", sorted(estimates, key=lambda e: e.seq), events),
+            *self._differing_decisions("history", estimates, events),
         ]
 
     def _differing_decisions(self, where, estimates, events):
@@ -120,11 +120,14 @@ class Workload:
             yield f"events in {where}: missing {missing[:3]}, extra {extra[:3]}"
 
     def _once_each(self, records):
-        """As every reader in the chain drops repeats."""
+        """Drops repeats, as every reader does. Several tools' estimates may share a number."""
         high_water, fresh = defaultdict(int), []
         for record in records:
-            if record.seq > high_water[record.machine] and record.machine in self.machines:
-                high_water[record.machine] = record.seq
+            if record.machine not in self.machines:
+                continue
+            log = record.machine, record.edge.tool if isinstance(record, Estimate) else ""
+            if record.seq > high_water[log]:
+                high_water[log] = record.seq
                 fresh.append(record)
         return fresh
 
@@ -139,7 +142,7 @@ def _windows(predictions):
 
 def _estimates(estimates):
     rows = defaultdict(list)
-    for each in estimates:
+    for each in sorted(estimates, key=lambda each: (each.seq, each.edge.tool)):
         left = each.rul_s
         rows[each.machine].append(
             (each.age_s, *([left.likely, left.low, left.high] if left else [-1] * 3))
