@@ -69,19 +69,22 @@ export function toolChips({ name, tools, parked }, shown) {
   return html`<div class="chips">${shown.map(chip)}</div>`;
 }
 
-/** Life used, and where the end may come, to the scale of the most hopeful life. */
+const BAR_LIVES = 1.2;
+
+/** Life used, and where the end may come. The likely end is at the same place on every bar. */
 export function lifeBar({ used, rul_s, parts }) {
   const track = html`<rect class="track" width="100%" />`;
   const left = rul_s ?? parts;
   if (!left || used == null) return html`<svg class="life-bar">${track}</svg>`;
   const end = (bound) => (left.likely ? used + ((1 - used) * left[bound]) / left.likely : used);
-  const at = (share) => percent(share / (end("high") || 1));
+  const [low, high] = [end("low"), Math.min(end("high"), BAR_LIVES)];
+  const at = (lives) => percent(lives / BAR_LIVES);
   return html`
     <svg class="life-bar" role="img" aria-label="${Math.round(100 * used)}% of its life is used">
       ${track}
-      <rect class="range" x=${at(end("low"))} width=${at(end("high") - end("low"))} />
+      <rect class="range" x=${at(low)} width=${at(Math.max(0, high - low))} />
       <rect class="used" width=${at(used)} />
-      <line class="end" x1=${at(end("likely"))} x2=${at(end("likely"))} y1="0" y2="100%" />
+      <line class="end" x1=${at(1)} x2=${at(1)} y1="0" y2="100%" />
     </svg>
   `;
 }
