@@ -115,8 +115,8 @@ def assert_blind(bundle, dataset, life, cut_off):
 
 @pytest.mark.parametrize("name", PAPERS_MODELS)
 def test_onnx_matches_the_source_at_batch_1_2_and_7(name, nasa, monkeypatch):
-    sources, export = [], recipe._export
-    monkeypatch.setattr(recipe, "_export", lambda *given: sources.append(given) or export(*given))
+    sources, export = [], recipe.export
+    monkeypatch.setattr(recipe, "export", lambda *given: sources.append(given) or export(*given))
     reads_passes = name.startswith("pass-") or name in ("cablstm", "conv-bilstm")
     features = () if reads_passes else ("smcAC_rms", "AE_table_mean", "feed")
     settings = Settings(features=features, grid=BRIEFLY | {"layers": (2,)})

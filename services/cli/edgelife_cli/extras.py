@@ -14,7 +14,7 @@ EXTRA_WITH = {
     "paho": "mqtt",
     "psycopg": "postgres",
     "s3fs": "s3",
-    **dict.fromkeys(["matplotlib", "joblib", "sklearn", "torch"], "train"),
+    **dict.fromkeys(["matplotlib", "joblib", "onnxscript", "sklearn", "torch"], "train"),
 }
 
 

@@ -24,10 +24,11 @@ class Cablstm(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         states, _ = self.bilstm(self.convolution(inputs))
+        states = states[:, None]  # one head, since ONNX attention always has that axis
         attended = nn.functional.scaled_dot_product_attention(
             self.queries(states), self.keys(states), self.values(states)
         )
-        answer: Tensor = self.head(attended.mean(1))
+        answer: Tensor = self.head(attended[:, 0].mean(1))
         return answer
 
 

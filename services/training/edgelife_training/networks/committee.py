@@ -28,10 +28,13 @@ class Committee(nn.Module):
         super().__init__()
         self.lesson, self.tuning = lesson, tuning
         _, labels = lesson.pool(list(lesson.lives))
-        self.mean, self.sd = float(labels.mean()), float(labels.std()) or 1.0
-        self.floor = _FLOOR_SHARE * self.mean or 1.0
-        new, worn = (2 * self.mean, 0.0) if lesson.target == "rul" else (0.0, lesson.limit_um)
-        ends = ((end - self.mean) / self.sd for end in (new, worn))
+        mean, sd = float(labels.mean()), float(labels.std()) or 1.0
+        floor = _FLOOR_SHARE * mean or 1.0
+        self.centre, self.sd, self.label_floor = (
+            nn.Buffer(torch.tensor(x)) for x in (mean, sd, floor)
+        )
+        new, worn = (2 * mean, 0.0) if lesson.target == "rul" else (0.0, lesson.limit_um)
+        ends = ((end - mean) / sd for end in (new, worn))
         objective = Objective(settings.loss_for(lesson.target), *ends)
 
         torch.manual_seed(settings.seed)
@@ -47,9 +50,9 @@ class Committee(nn.Module):
                 standardised = answers(member, self._time_first(torch.from_numpy(inputs)))
                 guess = self._in_units(standardised).numpy()
                 errors.append(guess - truth)
-                log_ratios.append(np.log((truth + self.floor) / (guess + self.floor)))
+                log_ratios.append(np.log((truth + floor) / (guess + floor)))
         self.held_out_rmse = float(np.sqrt(np.mean(np.square(np.concatenate(errors)))))
-        self.log_reach = _log_reach(log_ratios)
+        self.log_reach = nn.Buffer(torch.tensor(_log_reach(log_ratios)))
         self.eval()
 
     @property
@@ -62,19 +65,19 @@ class Committee(nn.Module):
         inputs = self._time_first(inputs)
         value = self._in_units(torch.stack([member(inputs) for member in self.members]).mean(0))
         if self.lesson.target == "wear":
-            return value, (value + self.floor) * (self.log_reach / _Z_90)
-        factor = float(np.exp(self.log_reach))
-        low = torch.relu((value + self.floor) / factor - self.floor)
-        return value, low, (value + self.floor) * factor - self.floor
+            return value, (value + self.label_floor) * (self.log_reach / _Z_90)
+        factor = torch.exp(self.log_reach)
+        low = torch.relu((value + self.label_floor) / factor - self.label_floor)
+        return value, low, (value + self.label_floor) * factor - self.label_floor
 
     def _time_first(self, inputs: Tensor) -> Tensor:
         return inputs.transpose(1, 2) if self.lesson.input_name == "waveform" else inputs
 
     def _in_units(self, standardised: Tensor) -> Tensor:
-        return torch.relu(standardised * self.sd + self.mean)
+        return torch.relu(standardised * self.sd + self.centre)
 
     def _tensors(self, inputs: np.ndarray, labels: np.ndarray) -> tuple[Tensor, Tensor]:
-        standardised = torch.from_numpy((labels - self.mean) / self.sd).float()
+        standardised = torch.from_numpy((labels - self.centre.item()) / self.sd.item()).float()
         return self._time_first(torch.from_numpy(inputs)).contiguous(), standardised
 
 

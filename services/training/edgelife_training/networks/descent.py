@@ -65,7 +65,7 @@ class Exponential(nn.Module):
 
     def __init__(self, least: float) -> None:
         super().__init__()
-        self.least = least
+        self.least = nn.Buffer(torch.tensor(least))
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self.least * (

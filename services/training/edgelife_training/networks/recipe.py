@@ -1,8 +1,6 @@
 """From a data set to a sealed bundle: the one search and export that all the papers' models use."""
 
-import io
 import logging
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,12 +14,17 @@ from edgelife_training.clock import fit_prior
 from edgelife_training.networks.committee import Committee
 from edgelife_training.networks.descent import Learn
 from edgelife_training.networks.examples import Lesson, pass_lesson, window_lesson
+from edgelife_training.networks.export import export
 from edgelife_training.sealing import describe, seal
 from edgelife_training.settings import Settings, Tuning
 
 log = logging.getLogger(__name__)
 
 _LIVES_TO_CALIBRATE = 4
+_THREADS = torch.get_num_threads()
+_SMALL_UNITS = 64
+"""A network this small gains nothing from threads. On a busy computer they wait for each other at
+every step, and it trains many times slower."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Recipe:
         candidates = settings.candidates(self.family.paper if settings.paper else self.family.quick)
 
         def cross_validate(tuning: Tuning) -> Committee:
+            torch.set_num_threads(1 if tuning.units <= _SMALL_UNITS else _THREADS)
             lesson = self.family.lesson(dataset, limit_um, settings, tuning)
             committee = Committee(lesson, self.learn, tuning, settings)
             if len(candidates) > 1:
@@ -91,22 +95,4 @@ class Recipe:
             return {name: out.numpy() for name, out in zip(best.output_names, outputs, strict=True)}
 
         feed = next(iter(lesson.lives.values())).feed
-        return seal(manifest, _export(best, feed), source, feed)
-
-
-def _export(committee: Committee, feed: Feed) -> bytes:
-    name = committee.lesson.input_name
-    with warnings.catch_warnings(action="ignore"):
-        # The tracing exporter takes milliseconds where torch.export takes seconds, which counts
-        # in an evaluation of hundreds of fits. Sealing tests what its warnings are about.
-        torch.onnx.export(
-            committee,
-            (torch.from_numpy(feed[name][[0, -1]]),),
-            graph := io.BytesIO(),  # type: ignore[arg-type]
-            dynamo=False,
-            opset_version=17,
-            input_names=[name],
-            output_names=list(committee.output_names),
-            dynamic_axes={each: {0: "batch"} for each in (name, *committee.output_names)},
-        )
-    return graph.getvalue()
+        return seal(manifest, export(best, feed), source, feed)
