@@ -109,7 +109,7 @@ class RowInputs(Struct, frozen=True, tag="rows"):
         With `at`, only at the rows that it numbers.
         """
         now = np.arange(len(rows)) if at is None else at
-        baseline = baselines_at(rows, np.ones(len(rows), np.bool_), now)
+        baseline = baselines_at(rows, np.arange(min(len(rows), BASELINE_ROWS)), now)
         return self.feed(recent_at(rows, now, self.steps), baseline, np.asarray(age_s)[now])
 
 
@@ -157,9 +157,11 @@ def recent_at(rows: Floats, at: NDArray[np.intp], steps: int) -> Floats:
     return recent
 
 
-def baselines_at(rows: Floats, steady: NDArray[np.bool_], at: NDArray[np.intp]) -> Floats:
-    """The baseline that serving has at each of the rows that `at` numbers."""
-    firsts = np.flatnonzero(steady)[:BASELINE_ROWS]
+def baselines_at(rows: Floats, firsts: NDArray[np.intp], at: NDArray[np.intp]) -> Floats:
+    """The baseline that serving has at each of the rows that `at` numbers.
+
+    `firsts` numbers the first steady rows.
+    """
     means = [first_cuts_mean(rows[firsts[:count]]) for count in range(len(firsts) + 1)]
     baselines: Floats = np.stack(means)[np.searchsorted(firsts, at, "right")]
     return baselines

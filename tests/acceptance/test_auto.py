@@ -1,6 +1,7 @@
-"""The default model on real turning data (Vicomtech, with Mondragon Unibertsitatea)."""
+"""The default model on every real data set; docs/auto.md credits their authors."""
 
 from dataclasses import replace
+from functools import cache
 
 import msgspec
 import numpy as np
@@ -11,24 +12,44 @@ from edgelife.messages import Estimate, Window
 from edgelife.topics import ESTIMATES
 from edgelife_daq.replay import dataset_records
 from edgelife_training import auto
-from edgelife_training.evaluation import evaluate, hold_out, splits
-from edgelife_training.importing.vicomtech import import_vicomtech
+from edgelife_training.demo_models import simulated_lives
+from edgelife_training.evaluation import evaluate, has_signals, hold_out, splits
+from edgelife_training.report.conclusion import conclude
+from edgelife_training.reproduce.real_sets import REAL_SETS
+from edgelife_training.scores import change_scores, score_estimates
 from edgelife_training.settings import Settings
 from edgelife_training.streaming import stream
 from tests.support.made_up_lives import each_life, measured_at
 from tests.support.plants import until
+from tests.support.production import MACHINE, plant_of, simulated
 
 LIMIT_UM = 250.0
 
 
 @pytest.fixture(scope="module")
-def turning(real_data):
-    return import_vicomtech(real_data / "turning")
+def evaluated(real_data):
+    """Gives a real data set and its evaluation, by name."""
+
+    @cache
+    def of(name):
+        dataset = REAL_SETS[name](real_data)
+        limit_um = dataset.about.limit_um
+        folds = splits(dataset, limit_um)
+        return dataset, evaluate(
+            dataset, limit_um, ["auto"], Settings(), folds, late_s=30, control=True
+        )
+
+    return of
 
 
 @pytest.fixture(scope="module")
-def untouched(turning):
-    return held_out_scores(turning)["auto"]
+def turning(evaluated):
+    return evaluated("Turning")[0]
+
+
+@pytest.fixture(scope="module")
+def untouched(evaluated):
+    return evaluated("Turning")[1].models["auto"].scores
 
 
 @pytest.fixture(scope="module")
@@ -49,13 +70,78 @@ def with_values(dataset, change, columns=None):
     return Dataset(Description(columns=tuple(columns or dataset.about.columns)), tuple(lives))
 
 
-def test_it_meets_its_targets_on_turning(untouched):
-    assert untouched.rul.rmse_s <= 25
+@pytest.mark.parametrize("name", REAL_SETS)
+def test_the_alarm_never_loses_to_the_fixed_interval(evaluated, name):
+    _, evaluation = evaluated(name)
+    alarm, fixed = evaluation.models["auto"].scores.change_now, evaluation.fixed_interval
+    # The aim on PHM is 0.4, which is not reached.
+    most = {"Turning": 0.35, "PHM 2010": 0.44, "NASA milling": 0.6}.get(name, 1.1)
+    assert alarm.cost_per_hour <= most * fixed.cost_per_hour
+    assert alarm.overruns <= fixed.overruns
+    assert alarm.life_used >= 0.85 * fixed.life_used
+
+
+@pytest.mark.parametrize("name", REAL_SETS)
+def test_shuffled_signals_or_none_gain_nothing_over_the_clock(evaluated, name):
+    dataset, evaluation = evaluated(name)
+    blind = evaluation.shuffled if has_signals(dataset) else evaluation.models["auto"].scores
+    clock = evaluation.models["clock"].scores
+    assert blind.rul.rmse_s == pytest.approx(clock.rul.rmse_s, rel=0.1)
+    if clock.wear:
+        assert blind.wear.rmse_um == pytest.approx(clock.wear.rmse_um, rel=0.1)
+    assert blind.change_now.cost_per_hour <= 1.1 * evaluation.fixed_interval.cost_per_hour
+    assert conclude(evaluation, dataset).help == (name in ("Turning", "PHM 2010"))
+
+
+def test_its_accuracy_on_turning(untouched):
+    """The aims are 20 s and a width of 90 s, which are not reached."""
+    assert untouched.rul.rmse_s <= 23
+    assert untouched.rul.width_s <= 108
     assert untouched.rul.late_rmse_s <= 10
-    assert 0.85 <= untouched.rul.coverage <= 0.97
-    assert 0.85 <= untouched.rul.last_third_coverage <= 0.97
-    assert untouched.change_now.life_used >= 0.87
-    assert untouched.change_now.overruns <= 1
+    assert 0.85 <= untouched.rul.coverage <= 0.96
+    assert 0.85 <= untouched.rul.last_third_coverage <= 0.96
+
+
+def test_its_accuracy_on_milling(evaluated):
+    """The aim on NASA is 75 µm, which is not reached."""
+    phm, nasa = (evaluated(x)[1].models["auto"].scores for x in ("PHM 2010", "NASA milling"))
+    assert phm.wear.mae_um <= 11
+    assert nasa.wear.rmse_um <= 83
+
+
+def simulated_edges(load, life_s, seed, **context):
+    job = {"cuts": [{"tool": "T1", "length": "10s", "load": load}]}
+    settings = simulated({"tools": {"T1": {}}}, jobs=[job], life=f"{life_s}s", seed=seed)
+    settings["source"] |= {"part_scatter": 0.015, "scatter": 0.25}
+    lives = simulated_lives(plant_of(settings).machines[MACHINE], 32 * life_s)
+    return each_life(lives, lambda life: replace(life, context=context))
+
+
+@pytest.fixture(scope="module")
+def of_one_job():
+    bundle = auto.train(simulated_edges(1.0, 80, 0, machine="lathe-1", job="shaft"), LIMIT_UM)
+    assert bundle.manifest.prior.rule.lead, "a model that went by the count would prove nothing"
+    return bundle
+
+
+@pytest.mark.parametrize(
+    ("load", "life_s", "context"),
+    [
+        pytest.param(0.6, 130, {"machine": "lathe-1", "job": "pin"}, id="lighter_job"),
+        pytest.param(1.12, 80, {"machine": "lathe-2", "job": "shaft"}, id="other_machine"),
+        pytest.param(0.6, 130, {}, id="lighter_job_unnamed"),
+    ],
+)
+def test_unseen_work_is_covered_and_overruns_no_more_than_the_count(
+    of_one_job, load, life_s, context
+):
+    unseen = simulated_edges(load, life_s, 1, **context)
+    scores = score_estimates(stream(of_one_job, unseen), LIMIT_UM)
+    count_s = of_one_job.manifest.prior.rule.count_s
+    by_count = change_scores([(life, count_s) for life in unseen.lives], LIMIT_UM)
+    assert scores.rul.coverage >= 0.8
+    assert scores.change_now.overruns <= by_count.overruns
+    assert scores.change_now.cost_per_hour <= 1.1 * by_count.cost_per_hour
 
 
 @pytest.mark.parametrize("drifting", [False, True], ids=["white", "drifting"])

@@ -21,7 +21,8 @@ from edgelife_training.survival import Array, fit_survival
 
 CLEAR_SAVING = 0.5
 """Forecasts that promise to save this share of the count's cost are followed as they are."""
-_LEADS = np.r_[np.arange(0.01, 0.2, 0.005), np.arange(0.2, 0.8, 0.02)]
+_LEADS = np.r_[np.arange(0.05, 0.2, 0.005), np.arange(0.2, 0.8, 0.02)].round(3)
+"""Even with perfect forecasts, the cut under way must be finished."""
 _NEAR_END = 0.02
 """Shares of life left are compared as ratios down to this one, and as differences below it."""
 _NO_DIFFERENCE = 0.02

@@ -37,6 +37,7 @@ _AGES = np.r_[np.linspace(0, 2, 41), np.geomspace(2.2, 100, 12), 1e6]
 
 @dataclass(frozen=True, eq=False)
 class Clock:
+    fitted_to: Dataset
     prior: Prior
     """Of an edge under average conditions."""
     conditions: Conditions
@@ -96,7 +97,7 @@ def train(dataset: Dataset, limit_um: float, settings: Settings | None = None) -
         return Bundle(describe("clock", dataset, structs.replace(prior, rule=ChangeRule(count_s))))
     said = {
         life: its_clock.countdown(life)
-        for held_out, its_clock in held_out_clocks(conditions, clock)
+        for held_out, its_clock in held_out_clocks(clock)
         for life in held_out
     }
     rule = choose_rule(count_s, said, limit_um, settings.overrun_cost)
@@ -106,16 +107,16 @@ def train(dataset: Dataset, limit_um: float, settings: Settings | None = None) -
     return traced_bundle(manifest, clock.forecast)
 
 
-def held_out_clocks(conditions: Dataset, clock: Clock) -> Iterator[tuple[list[Life], Clock]]:
+def held_out_clocks(clock: Clock) -> Iterator[tuple[list[Life], Clock]]:
     """Groups of the lives that `clock` was fitted to, each with a clock fitted to the others."""
-    lives = conditions.lives
+    lives = clock.fitted_to.lives
     folds = len(lives) if len(lives) <= _MOST_HELD_OUT_SINGLY else _GROUPED_FOLDS
     # Dealing the lives out by length gives every fold short and long ones, in any order of import.
     by_length = sorted(lives, key=clock.ends_s.__getitem__)
     for held_out in (by_length[fold::folds] for fold in range(folds)):
         others = [life for life in lives if life not in held_out]
         if any(life.age_s[-1] > 0 for life in others):
-            yield held_out, fit_clock(conditions.with_lives(others), clock.prior.limit_um)
+            yield held_out, fit_clock(clock.fitted_to.with_lives(others), clock.prior.limit_um)
 
 
 def fit_prior(dataset: Dataset, limit_um: float) -> Prior:
@@ -145,7 +146,7 @@ def fit_clock(dataset: Dataset, limit_um: float) -> Clock:
         for life, end_s, stretch in zip(lives, ends, stretches, strict=True)
     }
     prior, wear_curve = with_wear_by_age(prior, lives, stretches)
-    return Clock(prior, conditions, survival.slopes, stretches, wear_curve, ends_s)
+    return Clock(dataset, prior, conditions, survival.slopes, stretches, wear_curve, ends_s)
 
 
 def with_columns(dataset: Dataset, columns: Sequence[int]) -> Dataset:

@@ -6,8 +6,10 @@ import msgspec
 import numpy as np
 import pytest
 
+from edgelife.dataset import Dataset, Description, Life
 from edgelife.errors import UserError
 from edgelife_training import auto, clock
+from edgelife_training.conditions import known_contexts
 from edgelife_training.streaming import stream
 from tests.support.made_up_lives import (
     LIMIT_UM,
@@ -84,3 +86,42 @@ def test_the_default_model_needs_no_part_of_the_train_extra():
         "import sys; assert not {'torch', 'joblib', 'sklearn', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def timed_lives():
+    """Forty lives of two jobs, one twice as long as the other, on eight machines that are alike."""
+    random = np.random.default_rng(0)
+    lives = [
+        Life.timed(
+            f"e{n}",
+            (100, 200)[n % 2] * random.lognormal(0, 0.1),
+            failed=True,
+            context={"job": "AB"[n % 2], "machine": f"m{n // 5}"},
+        )
+        for n in range(40)
+    ]
+    return Dataset(Description(columns=()), tuple(lives))
+
+
+def test_a_job_sets_the_pace_and_machines_that_are_alike_are_pooled():
+    seen = timed_lives()
+    estimates = stream(clock.train(seen, LIMIT_UM), seen)
+    lives_s = [each.life.age_s[0] + each.rul_s[0] for each in estimates]
+    assert lives_s == pytest.approx([100, 200] * 20, rel=0.06)
+    changes_s = np.array([each.change_now_s for each in estimates])
+    assert changes_s[1::2].min() > 1.8 * changes_s[::2].max()
+
+
+def test_a_setting_far_beyond_those_seen_counts_as_the_nearest():
+    bundle = clock.train(made_up_lives(10, feeds=[0.5, 2.0]), LIMIT_UM)
+    new = made_up_lives(1, feeds=[0.5])
+    nearest, beyond = (
+        stream(bundle, each_life(new, lambda x, feed=feed: replace(x, values=x.values * feed)))[0]
+        for feed in (1, 0.1)
+    )
+    assert beyond.rul_s[0] == pytest.approx(nearest.rul_s[0], rel=0.02)
+
+
+def test_a_name_that_most_lives_have_to_themselves_marks_no_edge():
+    lives = [replace(x, context={"lot": x.name, "job": "A"}) for x in timed_lives().lives]
+    assert known_contexts(lives) == {"job": ("A",)}

@@ -6,7 +6,9 @@ import msgspec
 import numpy as np
 import pytest
 
+from edgelife.dataset import Dataset, Description, Life
 from edgelife_training import auto, clock
+from edgelife_training.models import train_model
 from tests.support.made_up_lives import (
     LIMIT_UM,
     each_life,
@@ -91,3 +93,49 @@ def test_lives_of_one_row_and_at_age_zero_do_no_harm():
 def test_the_same_lives_give_the_same_graph():
     first, second = (auto.train(made_up_lives(), LIMIT_UM).graph for _ in range(2))
     assert first == second
+
+
+def test_it_learns_with_no_readings_and_no_limit():
+    bundle = train_model("auto", each_life(made_up_lives(12), only_flagged), None)
+    assert bundle.manifest.prior.limit_assumed
+    scores = score(bundle, each_life(made_up_lives(seed=1), only_flagged))
+    assert (scores.wear, scores.change_now.overruns) == (None, 0)
+    assert scores.change_now.life_used > 0.75
+
+
+def in_part_programs(dataset):
+    """Two channels' rises, and a feature that is known only in one window in ten."""
+
+    def convert(life):
+        random = np.random.default_rng(len(life.age_s))
+        rises = life.wear_um[:, None] / LIMIT_UM * [0.4, 0.3]
+        rises += random.normal(0, [0.012, 0.011], rises.shape)
+        plain = np.where(np.arange(len(rises)) % 10 == 9, life.values[:, 1], np.nan)
+        return replace(life, values=np.c_[plain, rises].astype(np.float32))
+
+    about = Description(columns=("x_rms", "x_level_rise", "spindle_level_rise"))
+    return Dataset(about, each_life(dataset, convert).lives)
+
+
+def without_columns(dataset, columns):
+    lost = np.isin(np.arange(len(dataset.about.columns)), columns)
+    return each_life(dataset, lambda x: replace(x, values=np.where(lost, np.nan, x.values)))
+
+
+def test_it_learns_from_rises_and_a_faulty_channel_costs_only_that_channel():
+    seen, new = (in_part_programs(made_up_lives(seed=seed)) for seed in (0, 1))
+    bundle = auto.train(seen, LIMIT_UM)
+    assert bundle.manifest.inputs.columns == ("x_level_rise", "spindle_level_rise")
+    by_clock = score(clock.train(seen, LIMIT_UM), new)
+    whole, one, none = (score(bundle, without_columns(new, x)) for x in ([], [0, 1], [0, 1, 2]))
+    assert whole.rul.rmse_s < 0.6 * by_clock.rul.rmse_s
+    assert one.rul.rmse_s < 0.7 * by_clock.rul.rmse_s
+    assert (one.change_now.overruns, one.change_now.life_used > 0.75) == (0, True)
+    assert none.change_now == by_clock.change_now
+
+
+def test_lives_with_no_signals_may_stand_among_the_others():
+    timed = [Life.timed(f"t{n}", 80 + 5 * n, 6, failed=True) for n in range(10)]
+    seen = made_up_lives()
+    bundle = auto.train(seen.with_lives([*timed, *seen.lives]), LIMIT_UM)
+    assert score(bundle, made_up_lives(seed=1)).wear.rmse_um < 15

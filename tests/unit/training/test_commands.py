@@ -13,7 +13,7 @@ from edgelife_training.evaluation import splits
 from edgelife_training.reproduce.page import put_table
 from edgelife_training.reproduce.trials import Bench, Entrant
 from edgelife_training.settings import Settings
-from tests.support.made_up_lives import LIMIT_UM, made_up_lives
+from tests.support.made_up_lives import LIMIT_UM, each_life, made_up_lives, only_flagged
 
 AWKWARD_NAME = "=<b>$\\x$"
 LIVES = made_up_lives(4, rows=20)
@@ -92,3 +92,22 @@ def test_a_table_is_replaced_and_the_prose_is_kept(tmp_path):
         "A\n<!-- table: t -->\n| h |\n| --- |\n| 2 |\n<!-- end -->\nB"
     )
     assert page.read_text().endswith("x\n<!-- end -->\n")
+
+
+def test_evaluate_needs_no_limit_without_readings_and_ends_with_its_conclusion(tmp_path):
+    save_dataset(each_life(made_up_lives(6, rows=20), only_flagged), path := tmp_path / "set")
+    assert run("evaluate", path).splitlines()[-1].startswith("The sensors help: auto's error")
+    scores = json.loads(run("evaluate", path, "--json", "--overrun-cost", "20"))
+    assert (scores["limit_um"], scores["overrun_cost"], scores["sensors"]["help"]) == (
+        None,
+        20,
+        True,
+    )
+    alarm, fixed = scores["models"]["auto"]["change_now"], scores["fixed_interval"]
+    assert alarm.keys() == fixed.keys() == {"life_used", "overruns", "cost_per_hour"}
+    assert scores["shuffled"]["rul"]["rmse_s"] > scores["models"]["auto"]["rul"]["rmse_s"]
+
+
+def test_lives_with_readings_need_a_limit(dataset, tmp_path):
+    with pytest.raises(UserError, match="--limit 250um"):
+        run("train", dataset, "--out", tmp_path / "b")

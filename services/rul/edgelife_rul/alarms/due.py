@@ -2,6 +2,7 @@
 
 from edgelife.messages import Estimate, ToolSettings
 from edgelife.plant.schema import CHANGE_NOW_SHARE, CHANGE_SOON_SHARE
+from edgelife_rul.estimating.change_rule import BY_RULE
 from edgelife_rul.estimating.estimate import is_guessed
 
 NOT_DUE, SOON, NOW = range(3)
@@ -22,7 +23,7 @@ def due(estimate: Estimate, settings: ToolSettings, until_change_s: float | None
         level = NOW
     elif until_change_s <= CHANGE_SOON_SHARE * whole_s and not settings.change_soon_s:
         level = SOON
-    if estimate.method not in ("model", "survival"):
+    if estimate.method not in BY_RULE:
         return max(level, _by_bound(estimate, settings, CHANGE_NOW_SHARE, CHANGE_SOON_SHARE))
     return max(level, _by_bound(estimate, settings, _NEVER, _NEVER))
 

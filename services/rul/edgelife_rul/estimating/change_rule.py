@@ -5,6 +5,8 @@ from edgelife.prior import Prior
 from edgelife_rul.estimating.count import Count
 from edgelife_rul.estimating.edge_in_use import EdgeInUse
 
+BY_RULE = ("model", "survival")
+"""The methods whose estimate is the model's own, and is judged by its rule alone."""
 _WARY_LEAD = 0.25
 """A reading brings the count forward only once it leaves less than this share of the life."""
 

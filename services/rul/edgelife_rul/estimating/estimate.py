@@ -2,6 +2,7 @@
 
 from edgelife.messages import Estimate, Interval, Method, Record, Story
 from edgelife.units import spoken_duration
+from edgelife_rul.estimating.change_rule import BY_RULE, until_change_s
 from edgelife_rul.estimating.count import Count
 from edgelife_rul.estimating.edge_in_use import by_count
 from edgelife_rul.tool import ToolState
@@ -33,6 +34,7 @@ def estimate_of(tool: ToolState, cause: Record) -> Estimate:
     else:
         change_in_s = _times(parts, tool.pace.part_work_s)
     due = change_in_s or rul_s
+    due_in_s = None if due is None else due.likely if guessed else due.low
     return Estimate(
         cause.machine,
         cause.seq,
@@ -46,7 +48,7 @@ def estimate_of(tool: ToolState, cause: Record) -> Estimate:
         change_in_s,
         tool.model,
         _notes(tool, method, note),
-        due_in_s=None if due is None else due.likely if guessed else due.low,
+        due_in_s=_by_rule_s(tool, method, count, due_in_s),
         used=used,
         job=story.job,
         tool_type=story.settings.type or "",
@@ -65,6 +67,17 @@ def is_guessed(method: Method, known_age: bool) -> bool:
 def _goes_by_parts(story: Story, method: Method, part_cut_s: float | None) -> bool:
     """Until a part's cutting time is known, and for a tool that never ages, parts stand alone."""
     return part_cut_s is None and (method in ("none", "count") or story.idle_parts > 0)
+
+
+def _by_rule_s(
+    tool: ToolState, method: Method, count: Count, by_bound_s: float | None
+) -> float | None:
+    """The time until the change, where the model's rule decides it and not the lower bound."""
+    left_s = until_change_s(tool.life, tool.prior, count)
+    if left_s is None or tool.life.story.settings.change_now_s:
+        return by_bound_s
+    left_s = max(0.0, left_s) * (tool.pace.work_per_cut or 1)
+    return left_s if by_bound_s is None or method in BY_RULE else min(left_s, by_bound_s)
 
 
 def _fresh_lasts_s(tool: ToolState, count: Count, rul_s: Interval | None) -> float | None:

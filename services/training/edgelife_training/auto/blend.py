@@ -62,7 +62,7 @@ class Reach:
         quantile = special.stdtrit(max(4 * lives, 5), 0.95)
         sides = []
         for side in (-np.sign(errors), np.sign(errors)):
-            squares = errors**2 * (1 + _SKEW * side)
+            squares = errors**2 * (1 + _SKEW * side) + trials.target_sd[:, 0] ** 2
             amounts = (1 - _EVEN_SHARE) * optimize.nnls(shapes * root[:, None], squares * root)[0]
             # A part is spread evenly, since the error's shape is known far less well than its size.
             amounts[0] += _EVEN_SHARE * (weight @ squares) + 1e-6

@@ -15,7 +15,7 @@ from edgelife_training.conditions import settings_of
 from edgelife_training.tracing import Cuts
 from edgelife_training.wear_curves import spread_out
 
-_ROWS_IN_ALL = 4000
+_ROWS_IN_ALL = 2400
 _ROWS_PER_LIFE = (12, 40)
 """Neighbouring rows say nearly the same, so more would only cost time."""
 
@@ -51,15 +51,15 @@ def examples_of(
     age_s = np.concatenate([each.life.age_s[each.rows, None] for each in samples])
     cuts = Cuts(settings[:, None], settings, age_s)
     life_s = clock.life_s(cuts)
-    labels = [
-        target.label(each.life, ends_s[each.life], each.rows, its_life_s)
-        for each, its_life_s in zip(samples, np.split(life_s, np.cumsum(counts)[:-1]), strict=True)
-    ]
+    by_life = list(zip(samples, np.split(life_s, np.cumsum(counts)[:-1]), strict=True))
+    labels = [target.label(x.life, ends_s[x.life], x.rows, its_s) for x, its_s in by_life]
+    label_sds = [target.label_sd(x.life, clock, x.rows, its_s) for x, its_s in by_life]
     sizes = np.array([each.size for each in samples])
     weights = sizes / sizes.mean() * [target.certainty(life, ends_s[life]) for life in lives]
     return Examples(
         facts_of(cuts, Signs.joined([each.signs for each in samples]), target, clock),
         np.concatenate(labels),
+        np.concatenate(label_sds),
         np.repeat(weights / counts, counts)[:, None],
         life_s / clock.prior.median_life_s,
         clock.prior.log_life_sd * clock.prior.widening,

@@ -30,6 +30,8 @@ class Facts:
 class Examples:
     facts: Facts
     target: Array
+    target_sd: Array
+    """Zero, unless the target was inferred."""
     weight: Array
     """A column, like `target`. A life's rows share about one unit, as its errors go together."""
     stretch: Array

@@ -21,7 +21,7 @@ _FREEDOM = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class PathFilter:
     selection: Selection
     own_start: bool
     """The edge's first cuts are set against the path too, and may tell how long it will last."""
@@ -72,8 +72,8 @@ class Path:
         return mean
 
 
-def path_from_own_start(examples: Examples) -> Path:
-    return Path.fit(examples, own_start=True)
+def path_from_own_start(examples: Examples) -> PathFilter:
+    return PathFilter.fit(examples, own_start=True)
 
 
 def _indices(selection: Selection, facts: Facts, own_start: bool) -> Array:

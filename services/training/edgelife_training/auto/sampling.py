@@ -11,9 +11,18 @@ from scipy import special
 
 from edgelife.columns import is_rise
 from edgelife.dataset import Dataset, Description, Life
-from edgelife.inputs import MAX_REMEMBERED, Floats, RowInputs, Scaling, baselines_at, recent_at
+from edgelife.inputs import (
+    BASELINE_ROWS,
+    MAX_REMEMBERED,
+    Floats,
+    RowInputs,
+    Scaling,
+    baselines_at,
+    recent_at,
+)
 from edgelife.wear_trend import WearTrend, mean_of_known
 from edgelife_training.auto.signs import Signs
+from edgelife_training.clock import Clock
 from edgelife_training.conditions import Scale, setting_columns, settings_of
 from edgelife_training.survival import Array
 from edgelife_training.tracing import Cuts
@@ -21,6 +30,7 @@ from edgelife_training.wear_curves import spread_out
 
 _MOST_SIGNALS = 4000
 _SURVEYED_ROWS = 20_000
+_TREND_ROWS = 8
 _MOST_STEPS = 32
 _STEPS_SHARE = 0.03
 """Signs are averaged over this share of a typical life."""
@@ -48,36 +58,53 @@ def signal_columns(dataset: Dataset) -> list[int]:
 
 
 @dataclass(frozen=True, eq=False)
+class _Course:
+    """One life's columns, and what is asked of them again and again."""
+
+    values: Floats
+    heard: NDArray[np.bool_]
+    """The rows that hold any of the signals."""
+    firsts: Rows
+    """Its first steady rows, which make its baseline."""
+
+    @classmethod
+    def of(cls, life: Life, about: Description, signals: list[int]) -> Self:
+        heard = np.asarray(np.isfinite(life.values)[:, signals].any(axis=1))
+        return cls(life.values, heard, np.flatnonzero(about.steady_rows(life))[:BASELINE_ROWS])
+
+
+@dataclass(frozen=True, eq=False)
 class Sampler:
     """A model's inputs are the conditions of `conditions_alone`, and then some signal columns."""
 
-    about: Description
-    whole: dict[Life, Life]
-    """Each life with all its columns, by the same life with its conditions alone."""
+    courses: dict[Life, _Course]
+    """By the life with its conditions alone."""
     signals: list[int]
     inputs: RowInputs
     scale: Scale
-    """It bounds each signal a little beyond its usual range, so that no spike rules a forecast."""
+    """It bounds each signal some way beyond its usual range, so that no spike rules a forecast."""
 
     @classmethod
-    def fit(
-        cls, dataset: Dataset, signals: list[int], conditions: Dataset, ends_s: Mapping[Life, float]
-    ) -> Self:
-        rows = _survey(dataset.lives, signals)
+    def fit(cls, dataset: Dataset, signals: list[int], clock: Clock, margin: float) -> Self:
+        """`clock` was fitted to the conditions of these lives. For `margin`, see `Scale`."""
+        conditions, rows = clock.fitted_to, _survey(dataset.lives, signals)
         least, most = np.nanquantile(rows, [0.01, 0.99], axis=0).astype(np.float64)
+        # A rise starts from zero, so it has no logarithm even if all that were seen are above it.
+        least[[is_rise(dataset.about.columns[each]) for each in signals] & (least > 0)] = 0
         columns = conditions.about.columns + tuple(dataset.about.columns[each] for each in signals)
-        sizes = [len(life.age_s) for life in dataset.lives if _heard(life, signals).any()]
+        courses = [_Course.of(life, dataset.about, signals) for life in dataset.lives]
+        sizes = [len(course.heard) for course in courses if course.heard.any()]
         steps = int(np.clip(round(_STEPS_SHARE * np.median(sizes)), 1, _MOST_STEPS))
         parts = (structs.astuple(Scaling.fit(x)) for x in (settings_of(conditions.lives), rows))
         scaling = Scaling(*(first + second for first, second in zip(*parts, strict=True)))
         inputs = RowInputs(columns, min(steps, MAX_REMEMBERED // len(columns)), scaling)
-        whole = dict(zip(conditions.lives, dataset.lives, strict=True))
-        sampler = cls(dataset.about, whole, signals, inputs, Scale.fit(least, most, margin=0.25))
-        return replace(sampler, inputs=structs.replace(inputs, trend=sampler._trend(ends_s)))
+        by_life = dict(zip(conditions.lives, courses, strict=True))
+        sampler = cls(by_life, signals, inputs, Scale.fit(least, most, margin))
+        return replace(sampler, inputs=structs.replace(inputs, trend=sampler._trend(clock.ends_s)))
 
     def heard(self, life: Life) -> NDArray[np.bool_]:
         """The rows that hold any of the signals."""
-        return _heard(self.whole[life], self.signals)
+        return self.courses[life].heard
 
     def cuts(self, life: Life, rows: Rows) -> Cuts:
         return Cuts.of(self.inputs, self.inputs.feed(*self._raw(life, rows), life.age_s[rows]))
@@ -92,16 +119,19 @@ class Sampler:
 
     def _raw(self, life: Life, rows: Rows) -> tuple[Floats, Floats]:
         """The recent windows and the baseline at these rows."""
-        whole = self.whole[life]
-        values = np.c_[life.values, whole.values[:, self.signals]]
-        baseline = baselines_at(values, self.about.steady_rows(whole), rows)
-        baseline[:, : life.values.shape[1]] = life.values[0]
-        return recent_at(values, rows, self.inputs.steps), baseline
+        course = self.courses[life]
+        recent = recent_at(course.values, rows, self.inputs.steps)
+        baseline = baselines_at(course.values, course.firsts, rows)
+        return self._inputs_of(life, recent), self._inputs_of(life, baseline)
+
+    def _inputs_of(self, life: Life, values: Floats) -> Floats:
+        settings = np.broadcast_to(life.values[0], (*values.shape[:-1], life.values.shape[1]))
+        return np.concatenate([settings, values.take(self.signals, axis=-1)], axis=-1)
 
     def _trend(self, ends_s: Mapping[Life, float]) -> WearTrend:
         rises, shares, firsts = [], [], []
         for life, end_s in ends_s.items():
-            rows = spread_out(self.heard(life) & (life.age_s <= end_s), 12)
+            rows = spread_out(self.heard(life) & (life.age_s <= end_s), _TREND_ROWS)
             if rows.size and end_s > 0:
                 recent, baseline = self.inputs.scaled(*self._raw(life, rows))
                 rises.append(mean_of_known(recent, axis=1) - baseline)
@@ -129,10 +159,6 @@ def _fit_trend(
     lives, middle = len(levels), float(levels.mean())
     reach = special.stdtrit(lives - 1, 0.995) * levels.std(ddof=1) * np.sqrt(1 + 1 / lives)
     return structs.replace(trend, fresh_level=middle, fresh_reach=max(float(reach), _LEAST_STRANGE))
-
-
-def _heard(life: Life, signals: list[int]) -> NDArray[np.bool_]:
-    return np.asarray(np.isfinite(life.values)[:, signals].any(axis=1))
 
 
 def _survey(lives: Sequence[Life], columns: list[int]) -> Floats:

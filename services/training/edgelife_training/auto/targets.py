@@ -29,6 +29,9 @@ class Target(Protocol):
     def certainty(self, life: Life, end_s: float) -> float:
         """From 0 to 1: how far the life's labels were seen and not inferred."""
 
+    def label_sd(self, life: Life, clock: Clock, at: NDArray[np.intp], life_s: Array) -> Array:
+        """How far the labels may lie from the truth."""
+
     def by_clock(self, clock: Clock, cuts: Cuts) -> Array: ...
 
     def as_felt(self, value: Array, stretch: Array) -> Array:
@@ -54,6 +57,9 @@ class Wear:
 
     def certainty(self, life: Life, end_s: float) -> float:
         return 1.0
+
+    def label_sd(self, life: Life, clock: Clock, at: NDArray[np.intp], life_s: Array) -> Array:
+        return life_s * 0
 
     def by_clock(self, clock: Clock, cuts: Cuts) -> Array:
         return clock.wear_um(cuts) / self._limit_um
@@ -88,6 +94,14 @@ class LifeLeft:
         if life.end_s(self._limit_um) is not None or end_s <= 0 or not last_reading(life):
             return 1.0
         return float(life.age_s[-1] / end_s) ** 2
+
+    def label_sd(self, life: Life, clock: Clock, at: NDArray[np.intp], life_s: Array) -> Array:
+        if life.end_s(self._limit_um) is not None or last_reading(life):
+            return life_s * 0
+        last_s, stretch = life.age_s[-1], life_s[0, 0] / clock.prior.median_life_s
+        _, *bounds_s = clock.prior.remaining_s(last_s / stretch)
+        low, high = (self.label(life, last_s + stretch * each, at, life_s) for each in bounds_s)
+        return (high - low) / (2 * Z90)
 
     def by_clock(self, clock: Clock, cuts: Cuts) -> Array:
         return squeezed(clock.rul_s(cuts) / clock.life_s(cuts))

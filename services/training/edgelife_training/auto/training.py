@@ -1,6 +1,5 @@
 """Tries every member on held-out lives, refits those that earn a say, and packs the blend."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from msgspec import structs
@@ -11,10 +10,11 @@ from edgelife.prior import ChangeRule
 from edgelife_training import clock as clocks
 from edgelife_training.auto import regressions
 from edgelife_training.auto.blend import Reach, toward_clock, weigh
-from edgelife_training.auto.examples import examples_of, facts_of, take_samples
+from edgelife_training.auto.examples import Sample, examples_of, facts_of, take_samples
 from edgelife_training.auto.facts import Learner, Member
-from edgelife_training.auto.path import Path, path_from_own_start
+from edgelife_training.auto.path import PathFilter, path_from_own_start
 from edgelife_training.auto.sampling import Sampler, signal_columns
+from edgelife_training.auto.signs import Signs
 from edgelife_training.auto.targets import LifeLeft, Target, Wear
 from edgelife_training.auto.trials import try_members
 from edgelife_training.change_rule import CLEAR_SAVING, choose_count_s, choose_rule
@@ -35,7 +35,7 @@ class Design:
         regressions.LINE,
         regressions.PACE,
         regressions.SIMILAR,
-        Path.fit,
+        PathFilter.fit,
         path_from_own_start,
     )
     wear_members: tuple[Learner, ...] = (
@@ -46,16 +46,34 @@ class Design:
     )
     least_saving: float = 0.2
     """The share of the count's cost that trusted signals must promise to save, to be followed."""
+    margin: float = 1.5
+    """How far a signal is believed beyond the range that it had in training, in such ranges."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Blend:
+    """What held-out lives decided about one target."""
+
+    target: Target
+    learners: tuple[Learner, ...]
+    weights: Array
+    """The clock's, then each learner's."""
+    reach: Reach
+    samples: list[Sample]
 
 
 @dataclass(frozen=True, eq=False)
 class _Panel:
-    """The members that have a say on one target."""
-
-    target: Target
-    clock_weight: float
+    blend: _Blend
     members: list[tuple[float, Member]]
-    reach: Reach
+    """Those that have a say, with their weights."""
+
+    def forecast(self, clock: Clock, cuts: Cuts, signs: Signs) -> dict[str, Array]:
+        facts = facts_of(cuts, signs, self.blend.target, clock)
+        value = facts.clock * float(self.blend.weights[0])
+        for weight, member in self.members:
+            value = value + member(facts) * weight
+        return self.blend.target.outputs(value, *self.blend.reach(value), clock.life_s(cuts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +85,9 @@ class Auto:
 
     def forecast(self, cuts: Cuts) -> dict[str, Array]:
         """Whatever the signals tell nothing of is left to the clock."""
-        outputs = self.clock.forecast(cuts)
-        signs, life_s = self.sampler.signs(cuts), self.clock.life_s(cuts)
+        outputs, signs = self.clock.forecast(cuts), self.sampler.signs(cuts)
         for panel in self.panels:
-            facts = facts_of(cuts, signs, panel.target, self.clock)
-            value = facts.clock * panel.clock_weight
-            for weight, member in panel.members:
-                value = value + member(facts) * weight
-            outputs |= panel.target.outputs(value, *panel.reach(value), life_s)
+            outputs |= panel.forecast(self.clock, cuts, signs)
         return outputs
 
 
@@ -94,56 +107,48 @@ def fit_auto(dataset: Dataset, limit_um: float, settings: Settings, design: Desi
     """None if no signal earns a say."""
     if not (signals := signal_columns(dataset)):
         return None
-    conditions = conditions_alone(dataset)
-    clock = fit_clock(conditions, limit_um)
-    sampler = Sampler.fit(dataset, signals, conditions, clock.ends_s)
-    folds = list(held_out_clocks(conditions, clock))
-    count_s = choose_count_s(dataset.lives, limit_um, settings)
-    life_left: Target = LifeLeft(limit_um)
-    learners = {life_left: design.life_members, Wear(limit_um): design.wear_members}
-    blends: dict[Target, tuple[Array, Reach]] = {}
-    rule, trust = None, 0.0
-    for target, its_learners in learners.items():
-        samples = take_samples(sampler, target, clock.ends_s)
-        if trials := try_members(its_learners, target, samples, folds, clock.ends_s):
-            weights, its_trust = weigh(trials, target)
-            trust = max(trust, its_trust)  # signals that tell of life tell of wear too
-            weights = toward_clock(weights, trust)
-            if target is life_left:
-                saving = CLEAR_SAVING + trust * (design.least_saving - CLEAR_SAVING)
-                said = trials.forecasts(weights)
-                rule = choose_rule(count_s, said, limit_um, settings.overrun_cost, saving)
-            if weights[1:].any():
-                blends[target] = weights, Reach.fit(trials, weights, target)
-    if not blends:
-        return None
-    panels = _fit_panels(sampler, clock, learners, blends)
-    # The same features are found again among fewer columns, and a plant need supply only those.
+    clock = fit_clock(conditions_alone(dataset), limit_um)
+    sampler = Sampler.fit(dataset, signals, clock, design.margin)
+    blends, rule = _try_on_held_out_lives(sampler, clock, settings, design)
+    panels = [_fit_panel(blend, blend.samples, clock) for blend in blends]
     read = {column for panel in panels for _, member in panel.members for column in member.columns}
     if not read:
         return None
+
+    # The same features are found again among fewer columns, and a plant need supply only those.
     if not clock.slopes.size:
-        conditions = clocks.with_columns(conditions, [])
-        clock = fit_clock(conditions, limit_um)
-    sampler = Sampler.fit(
-        dataset, [signals[each] for each in sorted(read)], conditions, clock.ends_s
-    )
-    panels = _fit_panels(sampler, clock, learners, blends)
-    return Auto(clock, sampler, panels, rule or ChangeRule(count_s))
+        clock = fit_clock(clocks.with_columns(clock.fitted_to, []), limit_um)
+    sampler = Sampler.fit(dataset, [signals[each] for each in sorted(read)], clock, design.margin)
+    panels = [_fit_panel(x, take_samples(sampler, x.target, clock.ends_s), clock) for x in blends]
+    return Auto(clock, sampler, panels, rule)
 
 
-def _fit_panels(
-    sampler: Sampler,
-    clock: Clock,
-    learners: Mapping[Target, tuple[Learner, ...]],
-    blends: Mapping[Target, tuple[Array, Reach]],
-) -> list[_Panel]:
-    panels = []
-    for target, (weights, reach) in blends.items():
-        known = examples_of(
-            take_samples(sampler, target, clock.ends_s), target, clock, clock.ends_s
-        )
-        weighed = zip(weights[1:].tolist(), learners[target], strict=True)
-        members = [(weight, learn(known)) for weight, learn in weighed if weight]
-        panels.append(_Panel(target, float(weights[0]), members, reach))
-    return panels
+def _try_on_held_out_lives(
+    sampler: Sampler, clock: Clock, settings: Settings, design: Design
+) -> tuple[list[_Blend], ChangeRule]:
+    """A blend for each target that the signals tell of, and the rule for changing edges."""
+    limit_um, folds = clock.prior.limit_um, list(held_out_clocks(clock))
+    rule = ChangeRule(choose_count_s(clock.fitted_to.lives, limit_um, settings))
+    life_left: Target = LifeLeft(limit_um)
+    blends, trust = [], 0.0
+    for target, learners in (life_left, design.life_members), (Wear(limit_um), design.wear_members):
+        samples = take_samples(sampler, target, clock.ends_s)
+        if not (trials := try_members(learners, target, samples, folds, clock.ends_s)):
+            continue
+        weights, its_trust = weigh(trials, target)
+        trust = max(trust, its_trust)  # signals that tell of life tell of wear too
+        weights = toward_clock(weights, trust)
+        if target is life_left:
+            saving = CLEAR_SAVING + trust * (design.least_saving - CLEAR_SAVING)
+            said = trials.forecasts(weights)
+            rule = choose_rule(rule.count_s, said, limit_um, settings.overrun_cost, saving)
+        if weights[1:].any():
+            reach = Reach.fit(trials, weights, target)
+            blends.append(_Blend(target, learners, weights, reach, samples))
+    return blends, rule
+
+
+def _fit_panel(blend: _Blend, samples: list[Sample], clock: Clock) -> _Panel:
+    known = examples_of(samples, blend.target, clock, clock.ends_s)
+    weighed = zip(blend.weights[1:].tolist(), blend.learners, strict=True)
+    return _Panel(blend, [(weight, learn(known)) for weight, learn in weighed if weight])

@@ -26,6 +26,7 @@ class Trials:
     control: Array
     """That of a member which is given no signals."""
     target: Array
+    target_sd: Array
     weight: Array
     stretch: Array
     life_s: Array
@@ -63,14 +64,6 @@ def try_members(
         weight = new.weight * np.mean([each.size for each in tested]) / usual_size
         life_s = new.stretch * clock.prior.median_life_s
         tried += tested
-        tables.append(
-            (
-                np.hstack([new.facts.clock, *answers]),
-                control,
-                new.target,
-                weight,
-                new.stretch,
-                life_s,
-            )
-        )
+        said = np.hstack([new.facts.clock, *answers])
+        tables.append((said, control, new.target, new.target_sd, weight, new.stretch, life_s))
     return Trials(tried, *map(np.concatenate, zip(*tables, strict=True))) if tried else None

@@ -8,7 +8,7 @@ from edgelife.errors import UserError
 from edgelife_training.reproduce.page import put_table
 from edgelife_training.reproduce.trials import Bench
 
-PARTS = ("auto", "turning", "milling")
+PARTS = ("auto", "defaults", "turning", "milling")
 
 
 def main() -> None:
@@ -22,7 +22,9 @@ def main() -> None:
     bench = Bench(options.data, options.cache, options.jobs)
     try:
         for part in options.only or PARTS:
-            page = options.page.with_name("auto.md") if part == "auto" else options.page
+            page = (
+                options.page.with_name("auto.md") if part in ("auto", "defaults") else options.page
+            )
             for name, table in import_module(f"{__package__}.{part}").tables(bench):
                 put_table(page, name, table)
     except UserError as mistake:
