@@ -184,8 +184,9 @@ def _in_air(
         )
         one.low_slices, one.from_rest, one.resting, one.had_top = 0, one.resting, False, False
         one.reversed = mean * one.mean < 0 and abs(one.mean) > 3 * one.spread
+        one.leapt |= one.start_peak > 0 and one.indexed_s < _CONFIRMED_AFTER_S  # no cut is so soon
         one.after_index, one.indexed_s = one.indexed_s < _SOON_AFTER_INDEX_S, np.inf
-        one.suspect = not one.is_force and (one.from_rest or one.reversed)
+        one.suspect = not one.is_force and (one.from_rest or one.reversed or one.leapt)
         one.suspect |= one.is_motor and not one.cut_load and abs(one.mean) <= 2 * one.spread
     elif rise < -1 or size < _AT_REST * idle_size:
         if one.flat_s >= _PLATEAU_S:

@@ -10,7 +10,9 @@ from edgelife_inference.signatures.whole_cut import WholeCut
 
 _GONE = 0.35
 """Of the least load that the operation has lately had at that point."""
-_GONE_FOR_S = 0.3
+_FALLEN = 0.6
+"""Of the share of that load which the cut had until a moment ago."""
+_GONE_FOR_S = 0.25
 _SOLID = 0.3
 """Of an operation's highest load. Below that it may be taken for air, as a dip is."""
 _SPIKE = 1.5
@@ -18,7 +20,7 @@ _LIKE = 0.45
 """The logarithm of the ratio within which a cut is taken to have begun as its operation does."""
 _FEWEST_CUTS = 3
 _SURE = 0.8
-_LOADING_S, _SET_UP_S = 3.0, 300.0
+_SET_UP_S = 300.0
 
 
 class Overdue(Struct, array_like=True):
@@ -29,7 +31,8 @@ class Overdue(Struct, array_like=True):
 
 
 def is_dependable(operation: Operation) -> bool:
-    return operation.cuts >= _FEWEST_CUTS and operation.seen > 0.85
+    is_steady = operation.length_sd_s < 0.05 + 0.06 * operation.length_s
+    return operation.cuts >= _FEWEST_CUTS and operation.seen > 0.85 and is_steady
 
 
 def sure_place(signature: Signature, chances: list[float], cut: WholeCut) -> int | None:
@@ -38,25 +41,37 @@ def sure_place(signature: Signature, chances: list[float], cut: WholeCut) -> int
     operation = signature.operations[place]
     if chances[place] < _SURE or not (signature.is_proven and is_dependable(operation)):
         return None
-    # A cut that comes late may be the next one, or after a long stop, another job's. Only the
-    # wait for a part to be loaded is free to vary.
+    if abs(cut.opens - operation.opens) > 0.2:
+        return None
+    # A cut that comes late may be the next one, or after a long stop, another job's.
     slack_s = 0.2 + 0.1 * operation.after_s + 4 * operation.after_sd_s
     late_s = cut.after_s - operation.after_s
-    is_loading = cut.fed or (not place and operation.after_s > _LOADING_S)
-    return place if -slack_s < late_s < (_SET_UP_S if is_loading else slack_s) else None
+    return place if -slack_s < late_s < (_SET_UP_S if cut.fed else slack_s) else None
 
 
-def feeds_unloaded(operation: Operation, cut: WholeCut) -> bool:
-    """Whether the end of a flagged cut, as far as it has come, lacks its load."""
+def has_collapsed(operation: Operation, cut: WholeCut) -> bool:
+    """Whether the cut goes on without its load: under a feed flag, or on a quickening spindle."""
     loads, floor = cut.loads, operation.floor
-    step_s = cut.length_s / len(loads)
+    step_s, scale = cut.length_s / len(loads), math.exp(operation.worn)
+    if float(loads[-3:].min()) > _FALLEN * 1.5 * scale * float(floor.max()):
+        return False
     places = (np.arange(len(loads)) + 0.5) * (step_s * len(floor) / operation.length_s)
-    least = np.interp(places, np.arange(len(floor)) + 0.5, floor, left=0, right=0)
-    loaded = least > max(operation.plain_load, 0.1 * float(floor.max()))
-    present = np.flatnonzero(loaded & ~(loads < _GONE * math.exp(operation.worn) * least))
-    gone_s = step_s * int(loaded[present[-1] + 1 if present.size else 0 :].sum())
+    steps = np.arange(len(floor)) + 0.5
+    # A little to either side as well, since a cut's start is known only so closely.
+    least = np.minimum.reduce([np.interp(places + off, steps, floor, 0, 0) for off in (-1, 0, 1)])
+    if len(floor) < 8:
+        least = np.interp(places, steps, floor, 0, 0)
+    loaded = np.flatnonzero(least > max(operation.plain_load, 0.1 * float(floor.max())))
+    shares = loads[loaded] / (scale * least[loaded])
     whole_s = operation.length_s * float((floor > operation.plain_load).mean())
-    return gone_s >= max(0.14, min(_GONE_FOR_S, 0.6 * whole_s))
+    needed = max(3, round(min(_GONE_FOR_S, 0.6 * whole_s) / step_s))
+    if len(shares) < needed:
+        return False
+    # Stock that scatters moves the whole of a cut, so within one a lesser fall is telling.
+    before = loaded[: -needed - 2][-20:]
+    usual = scale * np.interp(places[before], steps, operation.profile)
+    own = min(float(np.median(loads[before] / usual)), 1.3) if len(before) >= 4 else 0.0
+    return bool(shares[-needed:].max() < max(_GONE * cut.fed, _FALLEN * own))
 
 
 def stopped_short(signature: Signature, place: int, cut: WholeCut) -> Overdue | None:
@@ -71,7 +86,7 @@ def stopped_short(signature: Signature, place: int, cut: WholeCut) -> Overdue | 
         usual = scale * float(profile[: max(1, done * len(calm) // len(cut.loads))].mean())
         if abs(math.log((float(calm.mean()) + cut.faintest) / (usual + cut.faintest))) > _LIKE:
             return None
-    elif float(cut.loads.max()) < max(2 * cut.faintest, 0.4 * scale * float(profile[:done].min())):
+    elif float(cut.loads.max()) < max(2 * cut.faintest, 0.5 * scale * float(profile[:done].mean())):
         return None
     short_s = operation.length_s - cut.length_s
     if short_s > operation.slack_s:

@@ -16,6 +16,7 @@ from edgelife_inference.signatures.whole_cut import Floats
 _MOST_SISTERS = 8
 _FRESH_EDGES_KEPT = 6
 _SETTLING_ROUNDS = 2
+_LEAST_JUMP = 0.1
 _STOCK = 0.12
 """If the other tools' loads have shifted by this much too, it is the stock."""
 _ACCEPTED_AFTER = 10
@@ -37,8 +38,8 @@ class Judge(Struct):
     tool: str = ""
     settling: int = 0
     """Rounds until the edge's own level is known."""
-    tail: float = 0.0
-    """The load at the end of the last round."""
+    jumped: bool = False
+    """The load stepped up within the last round."""
     damage: Damage | None = None
     channels: Channels = field(default_factory=Channels)
     trails: dict[str, Trail] = {}
@@ -71,7 +72,7 @@ class Judge(Struct):
     def take_round(self, signature: Signature, this: Round, review: Review) -> None:
         edge, load = review.edge, this.load + signature.anchor
         trail = self.follow(load, this.end_s, review)
-        tail_before, self.tail = self.tail, this.tail + signature.anchor
+        jumped, self.jumped = self.jumped, not self.settling and _jumps(signature, this)
         fresh, shift = self._fresh(edge, load), review.stock_shift
         is_fresh = edge.known_age and abs(load - fresh) < 0.1 + 2 * trail.scatter
         self.channels.take_round(signature, this.channels, load - fresh, is_fresh)
@@ -80,7 +81,7 @@ class Judge(Struct):
         self.settling = max(0, self.settling - 1)
         if self.damage:
             self._recover(self.damage, load, review)
-        elif is_armed and (step := trail.step_up(edge.start_s, tail_before)):
+        elif is_armed and (step := trail.step_up(edge.start_s, jumped, this.doubt)):
             message = f"its load has stepped up by {math.expm1(step):.0%}. {_CHIPPED}"
             self.report(Damage(False, sound_below=load - step / 2), message, review)
         may_infer = shift > -_STOCK
@@ -130,3 +131,10 @@ class Judge(Struct):
     def _usual_fresh(self, edge: EdgeInCut) -> float | None:
         others = [load for each, load in self.fresh_loads.items() if each != edge.id]
         return statistics.median(others) if others else None
+
+
+def _jumps(signature: Signature, this: Round) -> bool:
+    """Whether a step within the round is greater than the signature's usual ones, and learns."""
+    jump, usual = this.jump, signature.usual_jump
+    signature.usual_jump += max(0.05, 1 / signature.rounds) * (min(jump, 3 * usual + 0.02) - usual)
+    return jump > max(_LEAST_JUMP, 3.5 * usual) + this.doubt

@@ -21,7 +21,7 @@ def chances_before(signature: Signature, cut: WholeCut) -> list[float]:
         for place in range(last + 1, last + 1 + min(count, _MOST_SKIPPED)):
             if chance < 1e-4:
                 break
-            shows = min(max(operations[place % count].seen, 0.05), 0.98)
+            shows = min(max(operations[place % count].seen, 0.05), 0.995)
             chances[place % count] += chance * shows
             chance *= 1 - shows
     for place, operation in enumerate(operations):

@@ -17,6 +17,8 @@ class Repeats(Struct):
     """The tool whose rounds are counted."""
     last_s: dict[str, float] = {}
     """By tool: the machine's cutting time when it last finished a round."""
+    alone: int = 0
+    """Rounds in a row that the leader has finished with no other tool's in between."""
 
     def watch(self, window: Window) -> None:
         self.cut_s += window.cut_s
@@ -34,5 +36,12 @@ class Repeats(Struct):
         has_lapsed = led_s is None or (before_s is not None and led_s < before_s)
         if tool != self.leader and not has_lapsed:
             return 0
+        # A tool that is called twice may seem to repeat within a part, but the others do not.
+        others_s = [each_s for each, each_s in self.last_s.items() if each != tool]
+        is_alone = before_s is not None and max(others_s, default=before_s) < before_s
+        self.alone = (self.alone + 1) * is_alone
+        if self.alone == 1:
+            return 0
+        rounds += self.alone == 2  # the others have stopped, so the one before was a part too
         self.leader, self.unmoved = tool, self.unmoved + rounds
         return rounds if self.unmoved - rounds >= _PATIENCE else 0

@@ -27,6 +27,8 @@ class Visit(Struct):
     has_cut: bool = False
     since_part: bool = False
     """It began with a finished part, and not with a tool change."""
+    is_excused: bool = False
+    """Its edge has been changed since its last cut."""
     air_s: float = 0.0
     running_air_s: float = 0.0
     """Since the last cut, like `air_s`, but only while the spindle turned."""
@@ -52,6 +54,7 @@ class Signatures(Struct):
             reviews.append(review := self._begin(visit, window))
             self._end_visit(visit, review, by_part=False)
             visit = Visit(edge, job, visit.parts, in_step=review.in_step)
+        visit.is_excused |= visit.edge.id != edge.id
         self.visits[path], visit.edge = visit, edge
         if override := window.conditions.get(_OVERRIDE, 100.0):  # at 0, it is only held
             visit.job = job if abs(override - 100) < 2.5 else f"{job} at {5 * round(override / 5)}%"
@@ -89,7 +92,8 @@ class Signatures(Struct):
                 visit.running_air_s = piece.after_s
                 self._count(visit, piece.parts, review)
             to_come_s -= piece.length_s
-            visit.has_cut, visit.air_s, visit.running_air_s = True, 0.0, 0.0
+            visit.has_cut, visit.is_excused = True, False
+            visit.air_s = visit.running_air_s = 0.0
             station.take(piece, odometer_s - to_come_s, review)
         if window.air_s:
             held = window.running is False or window.conditions.get(_FEED) == 0
@@ -110,7 +114,8 @@ class Signatures(Struct):
     def _end_visit(self, visit: Visit, review: Review, by_part: bool) -> None:
         """What lies between a tool change and a finished part is no visit, unless it has cuts."""
         if visit.has_cut or visit.since_part == by_part:
-            self.stations[station_of(visit.edge.tool)].end_visit(visit.running_air_s, review)
+            air_s = 0.0 if visit.is_excused else visit.running_air_s
+            self.stations[station_of(visit.edge.tool)].end_visit(air_s, review)
         visit.has_cut, visit.since_part, visit.running_air_s = False, by_part, 0.0
 
     def _begin(self, visit: Visit, window: Window) -> Review:

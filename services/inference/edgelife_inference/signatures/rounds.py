@@ -24,6 +24,8 @@ class Round(Struct, array_like=True):
     """Float64 rows: the weighted logarithms of the levels and ripples, and their weights."""
     end_s: float = 0.0
     closed: bool = False
+    is_broken: bool = False
+    """The load went during it."""
 
     def add(self, comparison: Comparison, channels: Floats) -> None:
         self.comparisons.append(comparison)
@@ -58,14 +60,21 @@ class Round(Struct, array_like=True):
         return sum(each.weight * each.load for each in self.comparisons) / self.weight
 
     @property
-    def tail(self) -> float:
-        """The load over the last third of the round."""
-        left, total = (third := self.weight / 3), 0.0
-        for each in reversed(self.comparisons):
-            used = min(left, each.weight)
-            total += used * (each.load if used > 0.6 * each.weight else each.tail)
-            left -= used
-        return total / third
+    def doubt(self) -> float:
+        return sum(each.weight * each.doubt for each in self.comparisons) / self.weight
+
+    @property
+    def jump(self) -> float:
+        """The greatest step up within the round. Stock moves a whole part, and so makes none."""
+        quarters = [quarter for each in self.comparisons for quarter in each.quarters]
+        weight, total = sum(w for _, w in quarters), sum(load * w for load, w in quarters)
+        best, weight_before, total_before = 0.0, 0.0, 0.0
+        for load, each in quarters[:-1]:
+            weight_before, total_before = weight_before + each, total_before + load * each
+            if 0.08 * weight < weight_before < 0.92 * weight:
+                after = (total - total_before) / (weight - weight_before)
+                best = max(best, after - total_before / weight_before)
+        return best
 
     @property
     def channels(self) -> Floats:

@@ -14,7 +14,7 @@ _SLOWEST = 0.05
 """An operation's shape is the mean of its cuts, and then moves by this share with each."""
 _PROVING_ROUNDS = 3
 _FOLLOWS_WEAR = 0.3
-_PLAIN = 2.0
+_PLAIN = 2.5
 """A load shows plainly at this many times the faintest that can be told from idle."""
 
 
@@ -22,8 +22,10 @@ class Comparison(NamedTuple):
     """One cut against its operation. Each figure is the logarithm of a ratio."""
 
     load: float
-    tail: float
-    """The same over the cut's last third."""
+    quarters: list[tuple[float, float]]
+    """The same for each quarter of the cut, over the load of late, with the quarter's weight."""
+    doubt: float
+    """How far `load` may be out because the idle level is."""
     weight: float
     """About the seconds for which the operation bears a real load."""
 
@@ -93,12 +95,17 @@ class Operation(Struct, array_like=True):
         profile = self.profile
         weights = 1 / np.maximum(profile, max(self.level, 2 * self.plain_load, 1e-30))
         got, usual = curve * weights, profile * weights
-        tail = len(usual) - max(1, len(usual) // 3)
-        weight = float(usual.sum())
+        bounds = np.arange(4) * len(usual) // 4 if len(usual) >= 8 else [0]
+        gots, usuals = (
+            np.add.reduceat(got, bounds).tolist(),
+            np.add.reduceat(usual, bounds).tolist(),
+        )
+        step_s = self.length_s / len(usual)
         return Comparison(
-            _log_ratio(float(got.sum()), weight),
-            _log_ratio(float(got[tail:].sum()), float(usual[tail:].sum())),
-            weight * self.length_s / len(usual),
+            _log_ratio(sum(gots), sum(usuals)),
+            [(_log_ratio(a, b) - self.worn, b * step_s) for a, b in zip(gots, usuals, strict=True)],
+            0.3 * self.plain_load / _PLAIN / max(self.level, 1e-30),
+            sum(usuals) * step_s,
         )
 
     def learn(self, cut: WholeCut, curve: Floats, load: float, afresh: bool) -> Floats:
@@ -142,6 +149,7 @@ class Signature(Struct, array_like=True):
     anchor: float = 0.0
     """Added to the logarithm of a round's load, so that the trail runs on across jobs."""
     rounds: int = 0
+    usual_jump: float = 0.04
     following: list[float] = []
     """For each operation, the chance that the last cut was that one."""
     channel_scatter: bytes = b""

@@ -43,7 +43,7 @@ class Station(Struct):
 
     @property
     def is_learning(self) -> bool:
-        return not self.library.known and bool(self.library.cuts)
+        return not self.library.known and bool(self.library.cuts or self.judge.trails)
 
     @property
     def rises(self) -> bytes:
@@ -66,7 +66,7 @@ class Station(Struct):
             self._restart(review)
         if review.edge.id != self.judge.edge:
             self.judge.change_edge(review.edge)
-            self.overdue = None
+            self.overdue, self.round = None, Round() if self.round.is_broken else self.round
 
     def relearn(self) -> None:
         self.library.forget_job()
@@ -86,8 +86,8 @@ class Station(Struct):
         self.ended = piece.ended
         signature = self.library.current
         if signature and cut.load and (place := self._expected(signature, cut, review)) is not None:
-            if cut.fed and breaks.feeds_unloaded(signature.operations[place], cut):
-                self._lose_load("the machine is feeding but the load has gone", review)
+            if breaks.has_collapsed(signature.operations[place], cut):
+                self._lose_load("the load has gone, though the cut goes on", review)
             elif piece.ended and not cut.fed:
                 self.overdue = breaks.stopped_short(signature, place, cut)
         if piece.ended and not self._may_go_on(cut, 0.15):
@@ -121,6 +121,8 @@ class Station(Struct):
         else:
             self._learn(True, review)
         self.opening, self.overdue, self.blip_s, self.muddled = True, None, 0.0, False
+        if self.round.is_broken:
+            self.round = Round()
 
     def take_row(self, load: float, end_s: float, review: Review) -> None:
         """A table's row stands for a whole steady cut, and its conditions for the job."""
@@ -187,12 +189,13 @@ class Station(Struct):
         curve = cut.profile(len(operation.profile))
         this.last, this.end_s, this.curves[place] = place, cut.end_s, curve.astype("f4").tobytes()
         comparison = operation.compare(curve)
+        self.muddled |= cut.length_s > 1.3 * operation.length_s + 0.1  # two, run together
         if not operation.is_plain:
             operation.learn(cut, curve, min(max(comparison.load, -1.0), 1.0), afresh=False)
             review.in_step |= cut.fed
         elif not _TELLING[0] < comparison.load - operation.worn < _TELLING[1]:
-            self._stray(signature, cut, review)
-        elif not (judge.damage and judge.damage.load_gone and review.finding):
+            self._stray(signature, cut, review, counts=not judge.damage)
+        elif not this.is_broken:
             afresh, review.in_step = judge.settling > 1 or not operation.cuts, True
             against_first, against_recent = operation.learn(cut, curve, comparison.load, afresh)
             this.add(comparison, against_first)
@@ -201,12 +204,15 @@ class Station(Struct):
         if place >= signature.last_sure:
             self._close_round(signature, review)
 
-    def _stray(self, signature: Signature, cut: WholeCut, review: Review) -> None:
+    def _stray(
+        self, signature: Signature, cut: WholeCut, review: Review, counts: bool = True
+    ) -> None:
         if not (cut.fed or cut.level > 2 * cut.faintest):
             return
         review.in_step, self.muddled = False, True
-        self.library.strays += not self.judge.damage or cut.level > 2 * cut.faintest
-        if self.library.strays > max(2, min(len(signature.operations), 8)):
+        self.library.strays += counts
+        patience = max(2, min(len(signature.operations), 8)) * (3 if self.judge.damage else 1)
+        if self.library.strays > patience:
             review.finding = review.finding or Finding("unmatched", _UNMATCHED)
             self._use(None, review)
 
@@ -217,7 +223,7 @@ class Station(Struct):
             return
         review.parts += signature.is_part
         telling = this.telling_share(signature)
-        if judge.damage and judge.damage.load_gone and telling < 1:
+        if this.is_broken or (judge.damage and judge.damage.load_gone and telling < 1):
             return
         signature.count_round(this.curves)
         self.library.cuts, self.library.strays = self.library.cuts[-1:], 0
@@ -238,7 +244,9 @@ class Station(Struct):
         if self.judge.damage or signature is None:
             return
         self.judge.report(Damage(load_gone=True), f"{what}. {_CHECK}", review)
-        shown = Round(curves={} if self.round.closed else dict(self.round.curves))
+        if self.round.closed:
+            self.round = Round()
+        self.round.is_broken, shown = True, Round(curves=dict(self.round.curves))
         if self.cut and self.chances:
             shown.show_unfinished(signature, self.chances.index(max(self.chances)), self.cut)
         review.part_load, review.in_step = (

@@ -48,7 +48,7 @@ class Trail(Struct, array_like=True):
         points = self._table
         if len(points) and points[-1, 0] > start_s:
             self.steps += 1
-            step = min(abs(load - points[-1, 1]) / 1.13, 3 * self.scatter)
+            step = min(abs(load - points[-1, 1]) / 1.13, 2.2 * self.scatter)
             self.scatter += max(0.025, 1 / (self.steps + 4)) * (step - self.scatter)
             self.scatter = max(float(self.scatter), _LEAST_SCATTER)
         if len(points) >= _MOST_POINTS:
@@ -105,17 +105,22 @@ class Trail(Struct, array_like=True):
         per_s = min(max(ratio * now[1], mean_per_s), _STEEPEST * mean_per_s)
         return LoadTrend(age_s, ratio - 1, ratio * math.sqrt(now[2] + fresh[1]), float(per_s))
 
-    def step_up(self, start_s: float, tail_before: float) -> float | None:
-        """By how much the last round and the end of the one before are too high to be wear."""
+    def step_up(self, start_s: float, jumped: bool, doubt: float) -> float | None:
+        """By how much the load is too high to be wear, if it has been for two rounds.
+
+        If it `jumped` within the round before the last, that is evidence enough of that round.
+        """
         points = self.since(start_s)
         if len(points) < 4 or (expected := self.level(start_s, but_last=2)) is None:
             return None
         level, slope, variance = expected
-        round_s = points[-1, 0] - points[-2, 0]
-        first, second = tail_before - level + slope * round_s / 2, float(points[-1, 1]) - level
-        sd = math.sqrt(self.scatter**2 / 2 + min(variance, self.scatter**2))
-        step = (first + second) / 2
-        return step if min(first, second) > 0.1 and step > max(0.16, 3.9 * sd) else None
+        before = float(points[-2, 1] - level + slope * (points[-1, 0] - points[-2, 0]))
+        last, scatter = float(points[-1, 1]) - level, self.scatter
+        if jumped and last > max(0.1, 2 * scatter) + doubt:
+            return last
+        sd = math.sqrt(scatter**2 / 2 + min(variance, scatter**2 / 3) + doubt**2)
+        step = (before + last) / 2
+        return step if min(before, last) > 0.1 and step > max(0.16, 3.9 * sd) else None
 
     def shift(self) -> float:
         """The last round's load over that of a few rounds before."""
