@@ -51,5 +51,5 @@ $(SERVING): pyproject.toml constraints.txt | $(BIN)/python
 
 $(EVERYTHING): pyproject.toml constraints.txt | $(BIN)/python
 	@echo "installing edgelife and all its extras into .venv; torch is 3 GB"
-	$(INSTALL) ".[dev,fleet,mqtt,ni,opcua,postgres,s3,train]"
+	$(INSTALL) ".[dev,fleet,mqtt,ni,notify,opcua,postgres,s3,train]"
 	touch $@ $(SERVING)

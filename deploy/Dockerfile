@@ -6,7 +6,7 @@ WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/pip \
     python -m venv /opt/edgelife \
-    && /opt/edgelife/bin/pip install --constraint constraints.txt ".[fleet,mqtt,opcua,postgres,s3]"
+    && /opt/edgelife/bin/pip install --constraint constraints.txt ".[fleet,mqtt,notify,opcua,postgres,s3]"
 
 FROM runtime
 # A new volume takes its owner from the folder that it is mounted on.
