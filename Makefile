@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 SERVING := .venv/.serving
 EVERYTHING := .venv/.everything
 
-.PHONY: bench chaos demo test lint kafka dashboards
+.PHONY: bench chaos demo test lint kafka dashboards platforms
 
 demo: $(SERVING)
 	$(BIN)/edgelife demo
@@ -27,6 +27,11 @@ bench: $(EVERYTHING)
 	$(INSTALL) ".[bench]"
 	test -d build/quix || $(BIN)/python -m pip install --quiet --target build/quix quixstreams==3.28.1
 	$(BIN)/python -m tests.benchmarks
+
+# The image, Windows Python under Wine, MinIO and fresh installs. See docs/deployment.md.
+platforms: $(EVERYTHING)
+	$(MAKE) --file tests/platforms/counterparts.mk BIN=$(BIN)
+	PATH="$(CURDIR)/build/platforms/tools/bin:$$PATH" $(BIN)/pytest tests/platforms
 
 kafka:
 	$(PYTHON) deploy/kafka/local.py
