@@ -199,6 +199,33 @@ def test_containers_are_pinned_unprivileged_checked_and_on_loopback(services):
         assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", [])), name
 
 
+def test_grafana_is_set_to_call_nowhere_and_its_dashboards_need_no_download(services):
+    settings = services["grafana"]["environment"]
+    for switch in (
+        "ANALYTICS_REPORTING_ENABLED",
+        "ANALYTICS_CHECK_FOR_UPDATES",
+        "ANALYTICS_CHECK_FOR_PLUGIN_UPDATES",
+        "NEWS_NEWS_FEED_ENABLED",
+        "PLUGINS_PLUGIN_ADMIN_ENABLED",
+        "SNAPSHOTS_EXTERNAL_ENABLED",
+    ):
+        assert settings[f"GF_{switch}"] == "false"
+    for switch in (
+        "PLUGINS_PREINSTALL_DISABLED",
+        "PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED",
+        "SECURITY_DISABLE_GRAVATAR",
+    ):
+        assert settings[f"GF_{switch}"] == "true"
+    assert not settings.keys() & {"GF_INSTALL_PLUGINS", "GF_PLUGINS_PREINSTALL"}
+
+    files = [path for path in (DEPLOY / "grafana").rglob("*") if path.suffix in (".json", ".yml")]
+    hosts = {host for path in files for host in re.findall(r"https?://([\w.-]+)", path.read_text())}
+    assert hosts == {"prometheus"}
+    dashboards = [json.loads(path.read_text()) for path in generate.FOLDER.iterdir()]
+    built_in = {"bargauge", "stat", "state-timeline", "table", "timeseries"}
+    assert {panel["type"] for each in dashboards for panel in each["panels"]} <= built_in
+
+
 def test_promtool_passes_the_rules_and_each_is_seen_to_fire():
     passes("promtool", "check", "config", DEPLOY / "prometheus/prometheus.yml")
     passes("promtool", "test", "rules", file := DEPLOY / "prometheus/alerts.test.yml")

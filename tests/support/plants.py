@@ -30,12 +30,10 @@ def until(condition, what, patience_s=90, every_s=0.1):
 class Service:
     """One `edgelife run`, with its output in files."""
 
-    def __init__(self, arguments, stem, env=None):
+    def __init__(self, arguments, stem, env=None, program=EDGELIFE):
         self._out, self._err = stem.with_suffix(".out"), stem.with_suffix(".err")
         with self._out.open("wb") as out, self._err.open("wb") as err:
-            self.process = subprocess.Popen(
-                [*EDGELIFE, *arguments], stdout=out, stderr=err, env=env
-            )
+            self.process = subprocess.Popen([*program, *arguments], stdout=out, stderr=err, env=env)
 
     @property
     def output(self):
