@@ -17,6 +17,7 @@ from edgelife import messages as m
 from edgelife import topics
 from edgelife.host.kafka import Broker, send_all
 from edgelife.host.kafka_clients import started
+from edgelife.numbering import new_series
 from edgelife_history.reporting.due import due_by
 from edgelife_history.store import History
 from tests.released import shop as day
@@ -73,6 +74,18 @@ def test_a_change_from_before_the_upgrade_can_be_undone_and_readings_follow(one_
     facts = day.facts(one_process)
     assert facts["ages_s"]["rougher1"] == 22
     assert [age_s for age_s, *_ in facts["readings"]["rougher1"]] == [4, 8, 17]
+
+
+@pytest.mark.parametrize("parts", [None, 7], ids=["no_counter", "part_counter"])
+def test_the_stop_for_the_upgrade_is_in_the_age_of_an_edge_at_work(one_process, parts):
+    before = one_process.statuses()["mill"]
+    mill = Lathe("mill", before.estimates[0].time_ns + 30 * m.SECOND_NS)
+    mill.seq = series = new_series()
+    one_process.send([m.Start("mill", series, mill.now_ns), mill.window(parts=parts)])
+    host(one_process.plant)
+    (after,) = one_process.statuses()["mill"].estimates
+    assert after.edge.unwatched_s > 5
+    assert after.age_s == pytest.approx(before.estimates[0].age_s + after.edge.unwatched_s + 1)
 
 
 def test_a_plant_on_kafka_and_postgresql_is_upgraded_in_the_manuals_order(make_shop, postgres, mes):

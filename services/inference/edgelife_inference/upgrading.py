@@ -8,6 +8,8 @@ from edgelife_inference.models.upgrading import serving_from_version_1
 
 Plain = dict[str, Any]
 
+_LONGEST_PART_NS = 3600 * 10**9
+
 
 def from_version_1(machine: Plain) -> Plain:
     ledgers = {
@@ -15,6 +17,11 @@ def from_version_1(machine: Plain) -> Plain:
         for name, tool in machine["tools"].items()
         if tool["ledger"]["edges"]  # a refused command left one with none
     }
+    # Version 1 did not know which tools make a part. Those used of late are taken to.
+    tallies = [ledger["tally"] for ledger in ledgers.values()]
+    latest_ns = max((tally["used_ns"] for tally in tallies), default=0)
+    for tally in tallies:
+        tally["in_last_part"] = tally["used_ns"] > latest_ns - _LONGEST_PART_NS
     spellings = {station_key(station_of(name)): station_of(name) for name in ledgers}
     sent = {key: [time_ns, [time_ns]] for key, time_ns in machine["command_ids"].items()}
     return {
