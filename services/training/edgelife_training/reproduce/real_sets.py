@@ -27,7 +27,7 @@ def _limited(dataset: Dataset, limit_um: float) -> Dataset:
 
 def _matwi(data: Path) -> Dataset:
     path, conditions = data / "lives/matwi_wear.csv", ("vc", "fz", "ap", "ck45")
-    return import_table(path, life="life", age="age_s", wear="wear_um", conditions=conditions)
+    return import_table(path, life="life", age="age_s", wear=["wear_um"], conditions=conditions)
 
 
 def _parting_tool(data: Path) -> Dataset:
