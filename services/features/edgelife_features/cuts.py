@@ -122,7 +122,9 @@ class CutFinder(Struct, array_like=True):
                 following, which, loads[:, which], shares[:, which],
             )  # fmt: skip
         heard = self._heard(loads, layout)
-        load, share, decided = _combine(rows[:, _GATE], loads, shares, np.array(heard, np.int64))
+        load, share, decided = _combine(
+            rows[:, _GATE], loads, shares, following, np.array(heard, np.int64)
+        )
         self.undecided = rows[decided:].tobytes()
         moments = rows[:decided, moments_at:].reshape(decided, len(layout.sensors), 2)
         cuts, open_cut_s = self._report(rows[:decided], load, share, moments, heard, layout)
@@ -193,14 +195,15 @@ class CutFinder(Struct, array_like=True):
 
 @compiled
 def _combine(
-    gates: Floats, loads: Floats, shares: Floats, heard: NDArray[np.int64]
+    gates: Floats, loads: Floats, shares: Floats, following: Records, heard: NDArray[np.int64]
 ) -> tuple[Floats, Floats, int]:
     """Each slice's load and share of cut, and how many slices are decided."""
     load, share = np.full(len(gates), 0.0 if len(heard) else np.nan), np.zeros(len(gates))
     for place in range(len(gates)):
         share[place] = gates[place] == FEEDING
         for which in heard:
-            if gates[place] == OPEN and np.isnan(shares[place, which]):
+            waits = gates[place] == OPEN or (gates[place] == FEEDING and following[which].suspect)
+            if waits and np.isnan(shares[place, which]):
                 return load, share, place
             if gates[place] == FEEDING or (gates[place] == OPEN and shares[place, which]):
                 load[place] += loads[place, which]

@@ -352,6 +352,8 @@ def _decide(one: Any, loads: Floats, shares: Floats, last: int, is_cut: bool) ->
     first, end = last + 1 - one.undecided, last + 1 - one.low_slices
     for place in range(max(first, 0), last + 1):
         shares[place] = 1.0 if (is_cut or one.confirmed) and place < end else 0.0
+        if one.suspect and not (is_cut or one.confirmed):
+            loads[place] = 0.0  # a surge is no load, even under a feed flag
     # A cut enters and leaves within a slice, whose load says how much of it was cut.
     if is_cut and not one.confirmed and 0 <= first < end - 1:
         shares[first] = _share(one.entry_duty, loads[first], loads[first + 1])

@@ -17,13 +17,14 @@ _WAS_IT_CHANGED = "its load has dropped, as it does on a new edge. Was it change
 class Reviews(Struct):
     signatures: Signatures = field(default_factory=Signatures)
     repeats: Repeats = field(default_factory=Repeats)
+    unsent: dict[str, PartLoad] = {}
+    """By tool. One that was finished as the tool left goes with its next window."""
 
     def take(
         self, window: Window, ledger: Ledger, tools: Tools, working: Working
     ) -> tuple[tuple[Finding, ...], PartLoad | None]:
         """`ledger` is the window's tool, which has already been aged by it."""
         findings: tuple[Finding, ...] = ()
-        part_load = None
         self.repeats.watch(window)
         edge, odometer_s = _in_cut(ledger), ledger.odometer.cut_s
         for review in self.signatures.review(window, edge, tools.job, odometer_s):
@@ -39,8 +40,9 @@ class Reviews(Struct):
                 self.refit(own, tools)
             if review.finding:
                 findings += (replace(review.finding, tool=own.tool),)
-            part_load = review.part_load if own is ledger else None
-        return findings, part_load
+            if review.part_load:
+                self.unsent[own.tool] = review.part_load
+        return findings, self.unsent.pop(ledger.tool, None)
 
     def refit(self, ledger: Ledger, tools: Tools) -> None:
         """Also for after a command, which may have moved the edge's boundaries."""

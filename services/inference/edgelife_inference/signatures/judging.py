@@ -84,8 +84,8 @@ class Judge(Struct):
         elif is_armed and (step := trail.step_up(edge.start_s, jumped, this.doubt)):
             message = f"its load has stepped up by {math.expm1(step):.0%}. {_CHIPPED}"
             self.report(Damage(False, sound_below=load - step / 2), message, review)
-        may_infer = shift > -_STOCK
-        review.drop = trail.drop(edge.start_s, self._usual_fresh(edge), edge.known_age, may_infer)
+        may_infer, usual = shift > -_STOCK, self._usual_fresh(edge)
+        review.drop = trail.drop(edge.start_s, usual, edge.known_age, may_infer, this.doubt)
 
     def follow(self, load: float, end_s: float, review: Review) -> Trail:
         """Adds a round's load, as the trail measures it."""

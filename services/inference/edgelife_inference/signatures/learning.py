@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,17 @@ _LONG_PAUSE_S = 8.0
 _LIKE_LENGTH, _LIKE_LEVEL, _LIKE_PAUSE = 0.15, 0.3, 0.9
 
 
-def find_round(cuts: Sequence[WholeCut], marked: bool) -> Sequence[WholeCut] | None:
-    """The cuts of a typical round, once it has been seen three times running.
+class Repeat(NamedTuple):
+    typical: Sequence[WholeCut]
+    """One round."""
+    alike: Sequence[WholeCut]
+    """The latest rounds, which are like it. The first of all is left out, as it is often odd."""
+    earlier: int
+    """How many rounds came before those."""
+
+
+def find_round(cuts: Sequence[WholeCut], marked: bool) -> Repeat | None:
+    """The round, once it has been seen three times running.
 
     If `marked`, the tool changes and finished parts show where rounds may begin, and the last
     cut ends a visit.
@@ -51,7 +61,9 @@ def find_round(cuts: Sequence[WholeCut], marked: bool) -> Sequence[WholeCut] | N
         [cut for group in groups[start : start + period] for cut in group]
         for start in range(last + shift, len(groups) - period + 1, period)
     ]
-    return sorted(rounds, key=len)[len(rounds) // 2]
+    first = max(len(groups) - max(_REPEATS * period, 0 if marked else _FEWEST_UNMARKED), period)
+    alike = [cut for group in groups[first:] for cut in group]
+    return Repeat(sorted(rounds, key=len)[len(rounds) // 2], alike, first // period)
 
 
 def _look(group: Sequence[WholeCut], marked: bool) -> tuple[float, float, float]:

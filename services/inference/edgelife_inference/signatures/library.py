@@ -52,8 +52,7 @@ class Library(Struct):
         own = (each for each in reversed(self.signatures) if each.job == self.job)
         return next((each for each in own if placing.recognises(each, self.cuts[-12:])), None)
 
-    def learned(self, at_end_of_visit: bool) -> Signature | None:
+    def learned(self, at_end_of_visit: bool) -> learning.Repeat | None:
         count = len(self.cuts)
         is_due = at_end_of_visit if self.marked else count % (1 + count // 40) == 0
-        typical = learning.find_round(self.cuts, self.marked) if is_due else None
-        return Signature.of(self.job, typical, self.marked) if typical else None
+        return learning.find_round(self.cuts, self.marked) if is_due else None

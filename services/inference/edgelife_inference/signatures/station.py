@@ -227,7 +227,7 @@ class Station(Struct):
             return
         signature.count_round(this.curves)
         self.library.cuts, self.library.strays = self.library.cuts[-1:], 0
-        self.muddled = False
+        self.muddled &= signature.marked
         if this.weight and telling >= 0.5:
             judge.take_round(signature, this, review)
 
@@ -256,17 +256,18 @@ class Station(Struct):
 
     def _learn(self, at_end_of_visit: bool, review: Review) -> None:
         """The cuts that it was learned from are then judged by it, but raise no alarm."""
-        if (signature := self.library.learned(at_end_of_visit)) is None:
+        if (repeat := self.library.learned(at_end_of_visit)) is None:
             return
+        signature = Signature.of(review.job, repeat.typical, self.library.marked)
         signature.anchor = self.judge.load_now(review.edge)
         self._use(signature, review)
-        quiet, cuts = Review(review.edge, review.job, {}, False), self.library.cuts
+        quiet, cuts = Review(review.edge, review.job, {}, False), repeat.alike
         for cut in cuts:
             self.library.strays = -len(cuts)
             self._place(signature, cut, placing.chances_before(signature, cut), quiet)
         self.library.strays, self.judge.damage = 0, None
-        review.parts, review.part_load = review.parts + quiet.parts, quiet.part_load
-        review.in_step = quiet.in_step
+        review.parts += quiet.parts + repeat.earlier * signature.is_part
+        review.part_load, review.in_step = quiet.part_load, quiet.in_step
 
     def _use(self, signature: Signature | None, review: Review) -> None:
         self.library.use(signature)

@@ -89,6 +89,7 @@ class Trail(Struct, array_like=True):
         ago = (ends_s - points[-1, 0]) / age_s
         memory = max(_MEMORY, 2.5 / weights.sum())
         weights = weights * np.exp(ago / memory)
+        weights[0] *= _FIRST_PART
         mean_rise = max(0.0, float(loads[-3:].mean() - loads[:3].mean()))
         level, slope, variance = _line(
             ago, loads, weights, self.scatter, mean_rise, 0.1 + mean_rise
@@ -111,7 +112,7 @@ class Trail(Struct, array_like=True):
         If it `jumped` within the round before the last, that is evidence enough of that round.
         """
         points = self.since(start_s)
-        if len(points) < 4 or (expected := self.level(start_s, but_last=2)) is None:
+        if len(points) < 5 or (expected := self.level(start_s, but_last=2)) is None:
             return None
         level, slope, variance = expected
         before = float(points[-2, 1] - level + slope * (points[-1, 0] - points[-2, 0]))
@@ -128,7 +129,7 @@ class Trail(Struct, array_like=True):
         return float(loads[-1] - loads[:-3].mean()) if len(loads) > 4 else 0.0
 
     def drop(
-        self, start_s: float, usual: float | None, known_age: bool, may_infer: bool
+        self, start_s: float, usual: float | None, known_age: bool, may_infer: bool, doubt: float
     ) -> Drop | None:
         """Each drop is given once. A doubtful one first has a few rounds to become plain."""
         points = self.since(max(start_s, self.judged_s))
@@ -140,7 +141,7 @@ class Trail(Struct, array_like=True):
             sds = (high - low) / (self.scatter * math.sqrt(1 / after + 1 / len(before)))
             best = max(best, (sds, after, high, low))
         sds, after, high, low = best
-        if sds < 4.8 or high - low < 0.1 or after < (2 if sds > 7 else 3):
+        if sds < 4.8 or high - low < 0.1 + 2 * doubt or after < (2 if sds > 7 else 3):
             return None
         at_s = float(points[-after - 1, 0])
         earlier = Trail(self.since(start_s)[:-after].tobytes(), self.scatter)
