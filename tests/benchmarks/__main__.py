@@ -12,8 +12,6 @@ from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 
-import msgspec
-
 from deploy.kafka.local import Cluster, free_ports
 from tests.benchmarks import page
 from tests.benchmarks.results import Bench, Row
@@ -24,30 +22,33 @@ from tests.support.kafka import QUICK_START
 BENCHMARKS = {
     "statistics": ("window_statistics:measure", 60),
     "edge": ("edge_chain:measure", 100),
-    "deciding": ("deciding:measure", 120),
-    "thousand": ("thousand:measure", 150),
+    "production": ("edge_chain:measure_production", 90),
+    "deciding": ("deciding:measure", 150),
+    "shops": ("real_time:measure_shops", 150),
+    "thousand": ("real_time:measure_thousand", 180),
     "start-up": ("start_up:measure", 60),
     "board": ("plant_wide:measure_board", 60),
-    "reports": ("plant_wide:measure_reports", 60),
+    "reports": ("history:measure_reports", 120),
+    "history": ("history:measure_writing", 60),
     "swap": ("plant_wide:measure_swap", 70),
     "inference": ("inference:measure", 60),
     "raw": ("raw_chain:measure", 150),
     "files": ("files:measure", 120),
+    "retrain": ("retraining:measure", 150),
+    "office": ("office:measure", 150),
     "scaling": ("scaling:measure", 120),
 }
-_ALL_S = 570
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks")
-    parser.add_argument("--only", action="append", choices=BENCHMARKS, help="repeatable")
+    parser.add_argument("--only", nargs="+", action="extend", choices=BENCHMARKS)
     parser.add_argument("--scale", type=float, default=1, help="only a run at 1 is kept")
     parser.add_argument("--patience", type=float, default=1, help="multiplies the time limits")
     options = parser.parse_args()
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installation has its bytecode
-    end_s = time.monotonic() + _ALL_S * options.patience
     with (
         tempfile.TemporaryDirectory(prefix="edgelife-bench-") as scratch,
         Cluster(Path(scratch, "kafka"), free_ports(1), QUICK_START) as cluster,
@@ -55,8 +56,7 @@ def main():
         for name in options.only or BENCHMARKS:
             (folder := Path(scratch, name)).mkdir()
             bench = Bench(folder, options.scale, cluster.brokers, cluster.nodes[0].process.pid)
-            limit_s = min(BENCHMARKS[name][1] * options.patience, end_s - time.monotonic())
-            results = _isolated(name, bench, max(1, limit_s))
+            results = _isolated(name, bench, BENCHMARKS[name][1] * options.patience)
             if options.scale == 1:
                 page.keep(name, results)
                 page.publish(BENCHMARKS)
@@ -77,7 +77,7 @@ def _isolated(name, bench, limit_s):
     while not found.empty():
         results.append(found.get())
     if failure:
-        results.append(Row(f"The `{name}` benchmark {failure}", None, None, "", None, False))
+        results.append(Row(f"The `{name}` benchmark {failure}", None, "", met=False))
     print(f"{name}: {failure or 'done'} in {time.monotonic() - began_s:.0f} s", file=sys.stderr)
     return results
 
@@ -86,7 +86,8 @@ def _work(function, bench, found):
     os.setsid()  # so that whatever it starts can be ended with it
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # new topics make it retry, loudly
     for result in resolve_name(f"tests.benchmarks.{function}")(bench):
-        print(msgspec.json.encode(result).decode(), flush=True)
+        if isinstance(result, Row):
+            print(page.in_words(result), flush=True)
         found.put(result)
 
 

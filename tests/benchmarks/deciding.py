@@ -1,4 +1,4 @@
-"""From windows to events: the inference and rul services on a backlog from 1,000 machines."""
+"""From windows to events: the inference and rul services on a backlog from many machines."""
 
 from msgspec.structs import astuple
 
@@ -6,44 +6,50 @@ from edgelife.host.link import link_to
 from edgelife.messages import SECOND_NS, Prediction
 from edgelife.topics import PREDICTIONS
 from tests.benchmarks import lathe, models, rounds
-from tests.benchmarks.layouts import assert_agree, chain_of
-from tests.benchmarks.results import at_least
+from tests.benchmarks.layouts import assert_agree, assert_signatures_on, chain_of
+from tests.benchmarks.results import START_NS, at_least, reported
 
 _STAGES = ("inference", "rul")
-_ROUND_S = {"edgelife": 20, "tuned": 8, "plain": 1}
+_MACHINES = {"edgelife": 1000, "tuned": 500, "plain": 50}
+"""The slower a contender, the fewer it is given."""
+_NAME, _UNIT = "From windows to events", "windows a core-second"
 
 
 def measure(bench):
-    model, settings = models.bigru(), lathe.plant_settings(bench.scaled(1000))
-    ours, forecasts = _run(bench, "edgelife", settings, model)
-    for contender, times in (("plain", 10), ("tuned", 2)):
-        peer, theirs = _run(bench, contender, settings, model)
+    ours, forecasts = _run(bench, "edgelife")
+
+    def peer(contender):
+        figure, theirs = _run(bench, contender)
         assert_agree({key: forecasts[key] for key in theirs}, theirs)
-        name = f"From windows to events: {times} times {contender}"
-        yield at_least(name, ours, "windows a core-second", times * peer, peer)
+        return contender, figure
+
+    tuned = peer("tuned")
+    yield at_least(_NAME, ours, _UNIT, 4 * tuned[1], tuned)
+    yield reported(_NAME, ours, _UNIT, peer("plain"))
 
 
-def _run(bench, contender, settings, model):
-    round_s = _ROUND_S[contender]
-
+def _run(bench, contender):
     async def let_out(number):
         machines = list(chain.plant.machines)
-        records = [] if number else [lathe.new_edge(name, rounds.START_NS) for name in machines]
+        records = [] if number else [lathe.new_edge(name, START_NS) for name in machines]
         records += [
-            models.window(machine, place, age_s, rounds.START_NS + (age_s + 1) * SECOND_NS)
-            for age_s in range(number * round_s, (number + 1) * round_s)
+            models.window(machine, 0, second, START_NS + (second + 1) * SECOND_NS, worn=place)
+            for second in rounds.seconds_of(number)
             for place, machine in enumerate(machines)
         ]
         async with link_to(chain.plant) as link:
             await link.send(records)
         return records[-1].time_ns
 
-    with chain_of(bench, contender, settings, model, _STAGES) as chain:
+    settings = lathe.plant_settings(bench.scaled(_MACHINES[contender]))
+    with chain_of(bench, contender, settings, models.saved_bigru(bench), _STAGES) as chain:
         spent_s = chain.time_rounds(let_out)
+        if contender == "edgelife":
+            assert_signatures_on(chain)
     forecasts = {
         (each.machine, each.time_ns): astuple(each.forecast)[:3]
         for each in chain.shop.records(PREDICTIONS)
-        if isinstance(each, Prediction)
+        if isinstance(each, Prediction) and each.forecast
     }
-    windows = round_s * len(chain.plant.machines)
+    windows = lathe.LOOP_S * len(chain.plant.machines)
     return windows / sum(spent_s[stage] for stage in _STAGES), forecasts

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from nptdms import ChannelObject, TdmsWriter
 
-from tests.benchmarks.results import at_most, command_cpu_s, reported
+from tests.benchmarks.results import at_most, command_cost, reported
 from tests.support.command_line import EDGELIFE
 
 _PEER = [sys.executable, "-m", "tests.benchmarks.peers.files"]
@@ -25,9 +25,9 @@ def measure(bench):
         whole_s = _both_cpu_s(file)
         file.unlink()
         (ours_s, peer_s), name = whole_s - start_up_s, f"`features` on 1 GB of {kind}"
-        aim = f"{times} times as fast as {reader} with scipy.stats, after start-up"
-        yield at_most(f"{name}: {aim}", ours_s, "CPU s", peer_s / times, peer_s)
-        yield reported(f"{name}: the same, with start-up", whole_s[0], "CPU s", whole_s[1])
+        peer = f"{reader} with scipy.stats"
+        yield at_most(f"{name}, after start-up", ours_s, "CPU s", peer_s / times, (peer, peer_s))
+        yield reported(f"{name}, with start-up", whole_s[0], "CPU s", (peer, whole_s[1]))
 
 
 def _both_cpu_s(file):
@@ -35,7 +35,7 @@ def _both_cpu_s(file):
         file.with_name("ours"): [*EDGELIFE, "features", file, "--rate", str(_RATE_HZ)],
         file.with_name("theirs"): [*_PEER, file, str(_RATE_HZ)],
     }
-    spent_s = [command_cpu_s(command, output) for output, command in commands.items()]
+    spent_s = [command_cost(command, output).cpu_s for output, command in commands.items()]
     tables = (np.loadtxt(output, delimiter=",", skiprows=1) for output in commands)
     np.testing.assert_allclose(*tables, 1e-3, 1e-3)
     return np.array(spent_s)

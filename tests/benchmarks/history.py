@@ -1,45 +1,46 @@
-"""How fast the history takes records, and reports on a year of lives.
-
-python -m tests.benchmarks.history [POSTGRESQL_URL]
-"""
+"""How fast the history takes records, and reports on a year of lives."""
 
 import json
-import resource
-import sys
-import tempfile
 import time
 from contextlib import closing
 from datetime import date, timedelta
-from pathlib import Path
 
+import httpx
 import numpy as np
 
 from edgelife import messages as m
 from edgelife.columns import pack_columns
 from edgelife.plant import load_plant
 from edgelife_history.store import History
-from tests.support.command_line import edgelife
+from tests.benchmarks.results import at_most, clock_s, command_cost, reported
+from tests.support.command_line import EDGELIFE
+from tests.support.statuses import served
 
 _DAY_NS = 86_400 * m.SECOND_NS
 _TYPES = ["CNMG rougher", "DNMG finisher", "Grooving 3 mm", "Drill 12 mm", "M10 tap", "Boring bar"]
+_PAGES = {
+    "money for a month": "money",
+    "money for the year": "money?days=366",
+    "list of events": "events?limit=50",
+}
 
 
-def write_plant(folder, machines, **settings):
+def write_plant(folder, machines):
     tools = {f"T{n + 1}": {"type": _TYPES[n % 6], "limit": "250um"} for n in range(12)}
     lathes = {f"lathe-{number + 1}": {"tools": tools} for number in range(machines)}
     folder.mkdir(parents=True)
-    (file := folder / "plant.yaml").write_text(json.dumps({"machines": lathes, **settings}))
+    (file := folder / "plant.yaml").write_text(json.dumps({"machines": lathes}))
     return file
 
 
-def writing(folder, url=None, seconds=60):
+def measure_writing(bench):
     """1,000 machines, each with a window of 152 features and an estimate every second."""
-    plant = load_plant(write_plant(folder, 1000, history={"url": url} if url else {}))
+    plant = load_plant(write_plant(bench.folder / "plant", 1000))
     columns = pack_columns([([f"ch{n}" for n in range(19)], [f"f{n}" for n in range(8)])])
     data, spent_s = np.ones(152, "<f4").tobytes(), []
     edge, left = m.Edge("edge", "T1", 0.0, 0), m.Interval(60.0, 40.0, 90.0)
     with closing(History(plant)) as history:
-        for second in range(1, seconds + 1):
+        for second in range(1, bench.scaled(30) + 1):
             records = []
             for machine in plant.machines:
                 head = machine, second, second * m.SECOND_NS
@@ -49,20 +50,36 @@ def writing(folder, url=None, seconds=60):
             began_s = time.process_time()
             history.write(records, {"predictions/0": second})
             spent_s.append(time.process_time() - began_s)
-    return _row("history writing for 1,000 machines", np.mean(spent_s), "cores", 0.25)
+    yield at_most("Writing the history of 1,000 machines", np.mean(spent_s), "cores", 0.25)
 
 
-def reporting(folder, url=None, machines=30, a_day=10):
+def measure_reports(bench):
+    for machines in (bench.scaled(3), bench.scaled(30)):
+        yield from _reporting(bench.folder / str(machines), machines)
+
+
+def _reporting(folder, machines, a_day=10):
     """Each machine changes `a_day` edges a day; all get an alarm, and half an inspection."""
-    file = write_plant(folder, machines, history={"url": url} if url else {})
+    file = write_plant(folder, machines)
     plant, random = load_plant(file), np.random.default_rng(0)
+    year = f"A year of {machines * 365 * a_day:,} lives"
     with closing(History(plant)) as history:
         for machine in plant.machines:
             history.write(list(_year(machine, 365 * a_day, random)), {})
-    began_s = _children_cpu_s()
-    edgelife("report", file, "--from", date.today() - timedelta(366), "--out", folder / "year.html")  # noqa: DTZ011
-    name = f"report on a year of {machines * 365 * a_day:,} lives"
-    return _row(name, _children_cpu_s() - began_s, "CPU s", 5)
+        since = date.today() - timedelta(366)  # noqa: DTZ011
+        command = [*EDGELIFE, "report", file, "--from", str(since), "--out", folder / "year.html"]
+        yield at_most(f"{year}: `report`", command_cost(command, folder / "said").cpu_s, "CPU s", 5)
+        with (
+            served(plant, history) as board,
+            httpx.Client(base_url=f"{board.url}/api/", trust_env=False, timeout=60) as client,
+        ):
+            for page, path in _PAGES.items():
+                spent_s = [clock_s(_get, client, path) for _ in range(3)]
+                yield reported(f"{year}: the board's {page}", np.median(spent_s), "s")
+
+
+def _get(client, path):
+    client.get(path).raise_for_status()
 
 
 def _year(machine, lives, random):
@@ -87,18 +104,3 @@ def _year(machine, lives, random):
         ended = m.Story(old, (reading,) * (number // 12 % 2), settings=settings)
         change = m.NewEdge(*head, new.id, "op", tool, reason)
         yield m.Outcome(*head, change, stories=(ended, m.Story(new)))
-
-
-def _children_cpu_s():
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
-def _row(name, ours, unit, target):
-    figures = {"ours": round(float(ours), 3), "peer": None, "unit": unit, "target": target}
-    return {"name": name, **figures, "met": bool(ours <= target)}
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        for measure in (reporting, writing):
-            print(json.dumps(measure(Path(scratch, measure.__name__), *sys.argv[1:])), flush=True)

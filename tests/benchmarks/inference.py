@@ -33,5 +33,4 @@ def _compare(name, bundle, network, input_name, count, times, tolerance):
 
     np.testing.assert_allclose(np.hstack(ours()), np.hstack(one_at_a_time()), tolerance)
     ours_ms, torch_ms = 1000 * np.array(median_cpu_s(ours, one_at_a_time)) / count
-    name = f"{name}: {times} times as fast as torch one at a time"
-    return at_most(name, ours_ms, "ms each", torch_ms / times, torch_ms)
+    return at_most(name, ours_ms, "ms each", torch_ms / times, ("torch, one at a time", torch_ms))

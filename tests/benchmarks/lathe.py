@@ -1,4 +1,4 @@
-"""The reference lathe: 21 channels at 50 kHz to 1 MHz, in a loop of 4 s of air and 10 s of cut."""
+"""The reference lathe: 21 channels at 50 kHz to 1 MHz. A part is 4 s of air and 10 s of cut."""
 
 from collections import defaultdict
 from functools import cache
@@ -7,13 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from edgelife.columns import pack_columns
-from edgelife.messages import SECOND_NS, Block, NewEdge, Watermark
+from edgelife.messages import SECOND_NS, Block, Context, NewEdge, Watermark
 from edgelife.plant import Machine, load_plant
 from edgelife_daq.simulator import simulate
 
 LOOP_S = 14
 MID_CUT_S = 10
+LEARNING_PARTS = 4
+"""After so many, a tool has its signature."""
 BLOCKS_A_SECOND = 10
+_PART_DONE_S = 2
 LOAD = "F_f"
 CHANNELS = {
     name: {"kind": channel.kind, "rate": f"{channel.rate_hz:.0f}Hz"}
@@ -60,6 +63,9 @@ def signals(machine, start_ns, seconds):
     for second in seconds:
         if second == 0:
             yield new_edge(machine, start_ns)
+        if second == 0 or second % LOOP_S == _PART_DONE_S:
+            said = {"tool": "T1", "running": True, "parts": (second + LOOP_S - 1) // LOOP_S}
+            yield Context(machine, 0, start_ns + second * SECOND_NS, **said)
         for part in range(BLOCKS_A_SECOND):
             number = second * BLOCKS_A_SECOND + part
             time_ns = start_ns + number * SECOND_NS // BLOCKS_A_SECOND

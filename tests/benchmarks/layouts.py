@@ -2,38 +2,38 @@
 
 import asyncio
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import closing, contextmanager
 
 import numpy as np
-import torch
 
 from edgelife import wire
-from edgelife.bundle import save_bundle
+from edgelife.bundle import load_bundle
 from edgelife.host.kafka import Broker
 from edgelife.host.kafka_reading import read_topic
 from edgelife.messages import SECOND_NS, Window
 from edgelife.topics import ESTIMATES, WINDOWS
 from tests.benchmarks import lathe, rounds
-from tests.benchmarks.results import process_cpu_s
+from tests.benchmarks.results import ROUNDS, START_NS, process_cpu_s
 from tests.support.plants import Shop
 
 _QUIX = "build/quix"  # apart from .venv, since it needs an older pydantic
 
 
 class Chain:
-    """`contender` is "edgelife", or a module of `peers`."""
+    """`contender` is "edgelife", or a module of `peers`. `model` is a folder, or None."""
 
     def __init__(self, bench, contender, settings, model):
         self.shop = Shop(bench.folder / contender, settings, bench.brokers)
         self.plant, self.processes = self.shop.plant, {}
         self._contender, self._broker_pid = contender, bench.broker_pid
-        bundle, network = model
-        self.shop.publish("turning", bundle)
-        save_bundle(bundle, self.shop.folder / "model.bundle")
-        torch.save(network, self.shop.folder / "model.pt")
+        if model:
+            self.shop.publish("turning", load_bundle(model / "model.bundle"))
+            shutil.copytree(model, self.shop.folder, dirs_exist_ok=True)
         asyncio.run(Broker(self.plant).prepare())
+        self.shop.send([])  # which tells each machine of its model, ahead of any window
 
     def start(self, stage, contender=None):
         contender, environment = contender or self._contender, dict(os.environ)
@@ -43,7 +43,7 @@ class Chain:
         else:
             command = [f"tests.benchmarks.peers.{contender}", self.shop.file, stage]
         if contender == "tuned":
-            environment["PYTHONPATH"] = _QUIX
+            environment["PYTHONPATH"] = os.pathsep.join([_QUIX, *sys.path])
         with self.log(stage).open("wb") as log:
             self.processes[stage] = subprocess.Popen(
                 [sys.executable, "-m", *command], stdout=log, stderr=log, env=environment
@@ -75,7 +75,7 @@ class Chain:
 
         async def run():
             estimates, spent_s = self.estimates(), []
-            for number in range(rounds.ROUNDS):
+            for number in range(ROUNDS):
                 before_s, waiting = self.cpu_s(), set(self.plant.machines)
                 end_ns = await let_out(number)
                 while waiting:
@@ -108,7 +108,7 @@ def cores_a_lathe(chain):
 
     async def let_out(number):
         rounds.let_out(chain.plant, number)
-        return rounds.START_NS + rounds.seconds_of(number).stop * SECOND_NS
+        return START_NS + rounds.seconds_of(number).stop * SECOND_NS
 
     work_s = len(chain.plant.machines) * lathe.LOOP_S
     return {name: spent_s / work_s for name, spent_s in chain.time_rounds(let_out).items()}
@@ -119,6 +119,13 @@ def features_of(chain):
     kept = [channel["kind"] != "force" for channel in lathe.CHANNELS.values()]
     windows = (each for each in chain.shop.records(WINDOWS) if isinstance(each, Window))
     return {(w.machine, w.time_ns): w.values.reshape(len(kept), -1)[kept] for w in windows}
+
+
+def assert_signatures_on(chain):
+    """A chain that is still learning them does less work."""
+    for status in chain.shop.statuses().values():
+        learning = [each.edge.tool for each in status.estimates if each.learning]
+        assert not learning, f"{status.machine} is still learning {learning}"
 
 
 def assert_agree(ours, theirs):

@@ -4,6 +4,7 @@ import math
 import os
 import platform
 import re
+from itertools import groupby
 from pathlib import Path
 
 import msgspec
@@ -45,14 +46,24 @@ def _between_markers(text, name, lines):
 
 
 def _results(rows):
-    judged = [row.met for row in rows if row.met is not None]
-    yield f"{sum(judged)} of {len(judged)} targets are met on {_hardware()}."
+    yield f"Measured on {_hardware()}."
     yield ""
-    yield _line("Work", "Unit", "edgelife", "Peer", "Target", "Met")
-    yield _line("---", "---", "--:", "--:", "--:", "---")
-    for row in rows:
-        met = {True: "yes", False: "**no**", None: ""}[row.met]
-        yield _line(row.name, row.unit, *map(_number, (row.ours, row.peer, row.target)), met)
+    yield _line("Work", "Unit", "edgelife", "Peers")
+    yield _line("---", "---", "--:", "---")
+    for (name, unit, ours), same in groupby(rows, lambda row: (row.name, row.unit, row.ours)):
+        yield _line(name, unit, _number(ours), "; ".join(_peer(row) for row in same))
+
+
+def in_words(row):
+    """With its target, which the page leaves out."""
+    verdict = {True: "met", False: "MISSED", None: ""}[row.met]
+    target = "" if row.target is None else f"target {_number(row.target)}"
+    facts = f"{_number(row.ours)} {row.unit}", _peer(row), target, verdict
+    return f"{row.name}: {'; '.join(filter(str.strip, facts))}"
+
+
+def _peer(row):
+    return f"{row.peer.name}: {_number(row.peer.figure)}" if row.peer else ""
 
 
 def _hardware():
@@ -66,7 +77,7 @@ def _sizing(figures):
     try:
         columns = [_needs(figures, machines) for machines in SHOP_SIZES]
     except KeyError:
-        return ["The sizing needs the `raw`, `edge` and `thousand` benchmarks."]
+        return ["The sizing needs the `raw`, `edge` and `shops` benchmarks."]
     return [
         _line("", *(f"{machines} machines" for machines in SHOP_SIZES)),
         _line("---", *("--:" for _ in SHOP_SIZES)),

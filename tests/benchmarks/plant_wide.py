@@ -1,7 +1,7 @@
-"""The board, the reports and a model swap, as rows. Each can also be run by itself."""
+"""The board and a model swap, as rows. Each can also be run by itself."""
 
-from tests.benchmarks import board, history, swap
-from tests.benchmarks.results import Row, at_most
+from tests.benchmarks import board, swap
+from tests.benchmarks.results import at_most
 
 
 def measure_board(bench):
@@ -10,13 +10,6 @@ def measure_board(bench):
     yield at_most(name, slowest_ms, "ms", 200)
 
 
-def measure_reports(bench):
-    yield _as_row(history.reporting(bench.folder / "plant", machines=bench.scaled(30)))
-
-
 def measure_swap(bench):
-    yield _as_row(swap.measure(bench.folder, bench.brokers))
-
-
-def _as_row(fields):
-    return Row(**fields | {"name": fields["name"].capitalize()})
+    row = swap.measure(bench.folder, bench.brokers)
+    yield at_most(row["name"].capitalize(), row["ours"], row["unit"], row["target"])

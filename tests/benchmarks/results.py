@@ -10,6 +10,9 @@ from typing import NamedTuple
 import psutil
 from msgspec import Struct
 
+ROUNDS = 4
+START_NS = 1_700_000_000 * 10**9
+
 
 class Bench(NamedTuple):
     folder: Path
@@ -21,15 +24,25 @@ class Bench(NamedTuple):
         return max(1, round(count * self.scale))
 
 
+class Cost(NamedTuple):
+    cpu_s: float
+    peak_mb: float
+
+
+class Peer(NamedTuple):
+    name: str
+    figure: float
+
+
 class Row(Struct):
-    """`ours`, `peer` and `target` are all in `unit`. A row with no target is only reported."""
+    """Its figures are all in `unit`. A row with no target is only reported."""
 
     name: str
     ours: float | None
-    peer: float | None
     unit: str
-    target: float | None
-    met: bool | None
+    peer: Peer | None = None
+    target: float | None = None
+    met: bool | None = None
 
 
 class Figure(Struct):
@@ -40,15 +53,15 @@ class Figure(Struct):
 
 
 def at_most(name, ours, unit, target, peer=None):
-    return Row(name, *map(_rounded, (ours, peer)), unit, _rounded(target), bool(ours <= target))
+    return Row(name, float(ours), unit, _plain(peer), float(target), bool(ours <= target))
 
 
 def at_least(name, ours, unit, target, peer=None):
-    return Row(name, *map(_rounded, (ours, peer)), unit, _rounded(target), bool(ours >= target))
+    return Row(name, float(ours), unit, _plain(peer), float(target), bool(ours >= target))
 
 
 def reported(name, ours, unit, peer=None):
-    return Row(name, _rounded(ours), _rounded(peer), unit, None, None)
+    return Row(name, float(ours), unit, _plain(peer))
 
 
 def median_cpu_s(*jobs, rounds=5):
@@ -63,22 +76,25 @@ def own_cpu_s(job):
     return time.process_time() - began_s
 
 
-def command_cpu_s(command, output):
-    """Start-up included."""
-    began_s = _children_cpu_s()
+def clock_s(job, *arguments):
+    began_s = time.perf_counter()
+    job(*arguments)
+    return time.perf_counter() - began_s
+
+
+def command_cost(command, output):
+    """Start-up included. The memory is that of the largest command that this process has run."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     with output.open("wb") as out:
         done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 0, done.stderr
-    return _children_cpu_s() - began_s
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Cost(sum(after[:2]) - sum(before[:2]), after.ru_maxrss * 1024 / 1e6)
 
 
 def process_cpu_s(pid):
     return sum(psutil.Process(pid).cpu_times()[:2])
 
 
-def _children_cpu_s():
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
-def _rounded(value):
-    return None if value is None else float(f"{value:.3g}")
+def _plain(peer):
+    return peer and Peer(peer[0], float(peer[1]))

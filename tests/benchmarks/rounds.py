@@ -1,4 +1,4 @@
-"""Signals in rounds, each let out by a file. The first warms the services up, and is not timed.
+"""Signals in rounds, each let out by a file. The first teaches the signatures, and is not timed.
 
 Run as a module it is `edgelife`, with these ready-made signals in place of the simulator's.
 """
@@ -7,18 +7,15 @@ import time
 from itertools import chain
 from unittest.mock import patch
 
-from edgelife.messages import SECOND_NS
 from edgelife.plant import load_plant
-from tests.benchmarks import lathe
-
-ROUNDS = 4
-START_NS = 1_700_000_000 * SECOND_NS
+from tests.benchmarks import lathe, part_program
+from tests.benchmarks.results import ROUNDS, START_NS
 
 
 def seconds_of(number):
     """Every round ends in mid-cut, and so with an estimate."""
-    end_s = lathe.MID_CUT_S + number * lathe.LOOP_S
-    return range(max(0, end_s - lathe.LOOP_S), end_s)
+    end_s = lathe.MID_CUT_S + (lathe.LEARNING_PARTS + number) * lathe.LOOP_S
+    return range(end_s - lathe.LOOP_S if number else 0, end_s)
 
 
 def let_out(plant, number):
@@ -52,13 +49,17 @@ if __name__ == "__main__":
     from edgelife_cli.main import main
 
     plant = load_plant(Path(sys.argv[2]))
-    lathe.loop()
+    is_lathe = lathe.LOAD in next(iter(plant.machines.values())).channels
+    (lathe.loop if is_lathe else part_program.rounds)()
 
     def feed(machine, _settings, _stop):
         for number in range(ROUNDS):
             _wait_for(plant, number)
-            yield from lathe.signals(machine, START_NS, seconds_of(number))
+            if is_lathe:
+                yield from lathe.signals(machine, START_NS, seconds_of(number))
+            else:
+                yield from part_program.signals(machine, number)
         _wait_for(plant, ROUNDS)
 
-    with patch("edgelife_daq.sources.simulator_feed", feed):
+    with patch("edgelife_daq.simulator.simulator_feed", feed):
         main()

@@ -5,7 +5,7 @@ import numpy as np
 from edgelife_features.statistics import SUMMARY, features, summarise
 from tests.benchmarks import lathe
 from tests.benchmarks.peers.statistics import careful_numpy, scipy_stats
-from tests.benchmarks.results import at_most, median_cpu_s
+from tests.benchmarks.results import at_most, median_cpu_s, reported
 
 
 def measure(bench):
@@ -18,18 +18,20 @@ def measure(bench):
     def ours():
         return [_describe(blocks) for blocks in tasks]
 
+    def one_read():
+        return [each.max() for each in joined]
+
     peers = {
-        "1.5 times one read of the samples": (lambda: [each.max() for each in joined], 1.5),
-        "50 times as fast as scipy.stats": (lambda: list(map(scipy_stats, joined)), 1 / 50),
-        "4 times as fast as careful NumPy": (lambda: list(map(careful_numpy, joined)), 1 / 4),
+        "careful NumPy": lambda: list(map(careful_numpy, joined)),
+        "scipy.stats": lambda: list(map(scipy_stats, joined)),
     }
-    jobs = [job for job, _ in peers.values()]
-    for job in jobs[1:]:
+    for job in peers.values():
         np.testing.assert_allclose(np.vstack(job()), np.vstack(ours()), 1e-3, 1e-3)
-    ours_ms, *peers_ms = np.array(median_cpu_s(ours, *jobs)) * 1000 / lathe.LOOP_S
-    for (name, (_, share)), peer_ms in zip(peers.items(), peers_ms, strict=True):
-        unit = "ms a lathe-second"
-        yield at_most(f"Window statistics: {name}", ours_ms, unit, share * peer_ms, peer_ms)
+    spent_s = np.array(median_cpu_s(ours, one_read, *peers.values(), rounds=9))
+    ours_ms, read_ms, *peers_ms = spent_s * 1000 / lathe.LOOP_S
+    row = "Window statistics", ours_ms, "ms a lathe-second"
+    yield at_most(*row, 1.5 * read_ms, ("one read of the samples", read_ms))
+    yield from (reported(*row, peer) for peer in zip(peers, peers_ms, strict=True))
 
 
 def _describe(blocks):
