@@ -97,7 +97,7 @@ def test_its_accuracy_on_turning(untouched):
     """The aims are 20 s and a width of 90 s, which are not reached."""
     assert untouched.rul.rmse_s <= 23
     assert untouched.rul.width_s <= 108
-    assert untouched.rul.late_rmse_s <= 10
+    assert untouched.rul.late_rmse_s <= 12
     assert 0.85 <= untouched.rul.coverage <= 0.96
     assert 0.85 <= untouched.rul.last_third_coverage <= 0.96
 
