@@ -1,7 +1,8 @@
 """`edgelife report`, `export` and `deliveries`: what the history can tell."""
 
+import gc
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Literal
@@ -50,7 +51,9 @@ def report(
         raise UserError(f"--from {first_day} is after the last day, {last_day}")
     if not 0 <= overrun_cost <= 1e6:
         raise UserError("--overrun-cost must be from 0 to a million edges")
-    with closing(History(plant)) as history:
+    with closing(History(plant)) as history, ExitStack() as afterwards:
+        gc.disable()  # a year's lives are a million objects, and none is garbage
+        afterwards.callback(gc.enable)
         figures = gather(history, plant, now, first_day, last_day, overrun_cost)
     if out and out.suffix.lower() == ".csv":
         csv = csv or "changes"

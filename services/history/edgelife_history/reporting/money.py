@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from math import exp, nan
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from edgelife.archive import Money, TypeCost
 from edgelife.messages import Interval
@@ -17,7 +17,7 @@ from edgelife_history.reporting.backtest import FEWEST_LIVES
 from edgelife_history.reporting.grades import compare_grades
 
 
-class _Bill(NamedTuple):
+class _Bill(Struct, frozen=True):
     life: PastLife
     change: float
     overrun: float

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
-import polars as pl
-import polars.selectors as cs
 from msgspec.structs import astuple
 
 from edgelife.messages import Interval
@@ -16,6 +14,9 @@ _Rows = Iterator[Sequence[object]]
 
 
 def as_csv(report: Report, sheet: Sheet) -> str:
+    import polars as pl  # slow to load, and the HTML page needs none
+    import polars.selectors as cs
+
     header, rows = _SHEETS[sheet]
     table = pl.DataFrame([*rows(report)], header.split(","), orient="row", infer_schema_length=None)
     inert = cs.string().str.replace(FORMULA_START, "'${0}")
