@@ -82,6 +82,9 @@ def discover(
 @app.command()
 def demo_control(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 5000,
+    speed: Annotated[
+        int, typer.Option(min=1, max=10, metavar="N", help="Make parts N times as fast.")
+    ] = 1,
 ) -> None:
     """Serve a simulated lathe's control on this computer, to point `discover` and `run` at."""
     from contextlib import suppress
@@ -90,7 +93,8 @@ def demo_control(
     from edgelife_daq.control.mtconnect.serving import listen
     from edgelife_daq.control.simulated import LATHE
 
-    with listen(Machine.model_validate(LATHE), port) as server, suppress(KeyboardInterrupt):
+    lathe = Machine.model_validate(LATHE)
+    with listen(lathe, port, speed) as server, suppress(KeyboardInterrupt):
         print(f"http://127.0.0.1:{server.server_port}", flush=True)
         typer.echo("A simulated lathe's MTConnect agent is there. Ctrl+C stops it.", err=True)
         server.serve_forever()

@@ -124,7 +124,8 @@ def _left(estimate: Estimate) -> str:
     if not (left := estimate.rul_s):
         return "" if estimate.parts else "unknown"
     likely, low, high = map(spoken_duration, (left.likely, left.low, left.high))
-    return f"{likely} ({low} to {high})"
+    is_exact = estimate.method == "count" and estimate.edge.known_age
+    return likely if is_exact else f"{likely} ({low} to {high})"
 
 
 def _clock(time_ns: int, zone: tzinfo | None) -> str:

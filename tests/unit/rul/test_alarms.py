@@ -91,7 +91,7 @@ def test_an_alarm_speaks_in_parts_and_the_estimate_in_clock_time(lathe):
     for part in range(27):
         floor.feed(lathe.cut(5, parts=part), lathe.air(15, parts=part))
     (event,) = (each for each in floor.events if each.kind == "change_soon")
-    assert event.message.startswith("lathe, T1: about 14 parts left (14 to 54).")
+    assert event.message.startswith("lathe, T1: 14 parts left of its count.")
     estimate = floor.estimates[-1]
     assert estimate.change_in_s.likely == pytest.approx(4 * estimate.rul_s.likely, rel=0.05)
 

@@ -34,13 +34,17 @@ def judge_wear(tool: ToolState, estimate: Estimate, say: Announcer) -> None:
 
 
 def what_is_left(estimate: Estimate) -> str:
-    """Such as "about 14 parts left (9 to 20)"."""
+    """Such as "about 14 parts left (9 to 20)". A count is no forecast, so it is given no range."""
     if parts := estimate.parts:
         likely, low, high = (int(each + 1e-9) for each in (parts.likely, parts.low, parts.high))
         if likely < 1:
             return "less than one part left"
-        return f"about {likely} {'part' if likely == 1 else 'parts'} left ({low} to {high})"
-    assert estimate.rul_s
-    left = estimate.rul_s
-    bounds = f"{spoken_duration(left.low)} to {spoken_duration(left.high)}"
-    return f"about {spoken_duration(left.likely)} of cutting left ({bounds})"
+        left, bounds = f"{likely} {'part' if likely == 1 else 'parts'}", f"{low} to {high}"
+    else:
+        rul_s = estimate.rul_s
+        assert rul_s
+        left = f"{spoken_duration(rul_s.likely)} of cutting"
+        bounds = f"{spoken_duration(rul_s.low)} to {spoken_duration(rul_s.high)}"
+    if estimate.method == "count" and estimate.edge.known_age:
+        return f"{left} left of its count"
+    return f"about {left} left ({bounds})"

@@ -34,9 +34,13 @@ _Observation = tuple[int, str, str, int]
 class SimulatedAgent:
     """The machine catches up with the clock at each request."""
 
-    def __init__(self, machine: Machine) -> None:
-        self._machine, self._instance = machine, clock.now_ns() // 1000
-        self._screens = screens(NAME, machine, clock.now_ns())
+    def __init__(self, machine: Machine, speed: float) -> None:
+        start_ns = clock.now_ns()
+        self._machine, self._instance = machine, start_ns // 1000
+        self._screens = (
+            screen._replace(time_ns=start_ns + round((screen.time_ns - start_ns) / speed))
+            for screen in screens(NAME, machine, start_ns)
+        )
         self._shown = self._coming = next(self._screens)
         self._latest: dict[str, _Observation] = {}
         self._buffer: deque[_Observation] = deque(maxlen=_BUFFER)
@@ -92,8 +96,9 @@ class SimulatedAgent:
         )
 
 
-def listen(machine: Machine, port: int) -> HTTPServer:
-    agent = SimulatedAgent(machine)
+def listen(machine: Machine, port: int, speed: float = 1) -> HTTPServer:
+    """The machine works at `speed` times its real pace."""
+    agent = SimulatedAgent(machine, speed)
 
     class Handler(BaseHTTPRequestHandler):
         timeout = 2
