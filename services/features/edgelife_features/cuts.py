@@ -101,6 +101,7 @@ class CutFinder(Struct, array_like=True):
         surging = (following["phase"] == engagement.OUT) & (following["start_peak"] > 0)
         following["suspect"] |= surging
         following["leapt"] |= surging
+        following["after_index"] |= surging
         following["confirmed"] &= ~surging
         following["out_s"][surging], following["indexed_s"][surging] = 1e-3, np.inf
         self.undecided, self.cut_s, self.is_section, self.air_s = b"", 0.0, False, 0.0
@@ -183,6 +184,7 @@ class CutFinder(Struct, array_like=True):
                 ).tobytes(),
                 after_s=self.air_s,
                 fed=fed,
+                surged=fed and bool(load[start:end].min() < 0),
                 block=int(rows[(start + end) // 2, _BLOCK]),
                 parts=None if rows[start, _PARTS] < 0 else int(rows[start, _PARTS]),
                 faintest=self._faintest(heard),

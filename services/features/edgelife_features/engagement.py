@@ -42,6 +42,8 @@ FOLLOWER = np.dtype(
     ]
 )
 UNKNOWN, ASSUMED_IN_CUT, AIR, OUT, SETTLING = range(5)
+SURGE = -1e-30
+"""The load of a slice in a surge. It adds nothing, even under a feed flag, but its sign shows."""
 
 _FEEDING, _NOT_FEEDING, _STOPPED = 1, 2, 3  # as in slices; compiled code cannot import them
 _SHORTEST_CUT_S = 0.09
@@ -61,7 +63,7 @@ _STAYS_IN_CUT = 0.6  # of the rise that it takes to enter
 _DIP = 0.28  # of the cut's own load; if it lasts, the cut is over and idle has moved meanwhile
 _FALL_TO_AIR = 0.45  # the same, while idle is not known
 _AT_REST = 0.1  # of idle
-_LIKE_A_START, _LIKE_A_NUDGE = 0.5, 0.2  # of a start's peak
+_LIKE_A_START, _LIKE_A_NUDGE = 0.56, 0.2  # of a start's peak
 _SOON_AFTER_INDEX_S = 1.6
 
 
@@ -291,7 +293,8 @@ def _settle(
     is_brief = one.out_s <= _LONGEST_SURGE_S
     was_surge = True
     if is_brief and is_flat and (one.from_rest or (was_off and rise > 1)):
-        one.start_peak, one.cut_load = one.peak, 0.0 if was_off else one.cut_load
+        one.start_peak = max(one.peak, 0.98 * one.start_peak)
+        one.cut_load *= not was_off
         _decide(one, loads, shares, now - 1, False)
     elif one.suspect and _is_surge(one, is_flat, speed_rpm):
         _decide(one, loads, shares, now - 1, False)
@@ -308,7 +311,8 @@ def _settle(
 @compiled
 def _is_surge(one: Any, is_flat: bool, speed_rpm: float) -> bool:
     """A cut gives back the idle level that it left, and a change of speed does not."""
-    if one.reversed or one.from_rest or one.leapt:
+    is_step = one.had_top and one.high_s > _LONGEST_NUDGE_S  # up to a heavier stretch of the cut
+    if one.reversed or one.from_rest or (one.leapt and (one.after_index or not is_step)):
         return True
     if abs(speed_rpm - one.speed_rpm) > 0.1 * one.speed_rpm and not one.had_top:
         return True
@@ -353,7 +357,7 @@ def _decide(one: Any, loads: Floats, shares: Floats, last: int, is_cut: bool) ->
     for place in range(max(first, 0), last + 1):
         shares[place] = 1.0 if (is_cut or one.confirmed) and place < end else 0.0
         if one.suspect and not (is_cut or one.confirmed):
-            loads[place] = 0.0  # a surge is no load, even under a feed flag
+            loads[place] = SURGE
     # A cut enters and leaves within a slice, whose load says how much of it was cut.
     if is_cut and not one.confirmed and 0 <= first < end - 1:
         shares[first] = _share(one.entry_duty, loads[first], loads[first + 1])

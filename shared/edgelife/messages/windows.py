@@ -34,6 +34,8 @@ class Cut(Value, frozen=True):
     """The part counter as the piece began."""
     faintest: Finite = 0.0
     """The least load that can be told from idle."""
+    surged: bool = False
+    """The spindle seemed to change speed under the flag, and that load has been left out."""
 
     def __post_init__(self) -> None:
         if len(self.load) % 4 or len(self.channels) % 8:

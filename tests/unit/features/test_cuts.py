@@ -91,9 +91,11 @@ def test_a_one_hertz_spindle_load_is_enough():
 
 def test_a_slow_entry_and_exit_are_not_steady():
     ramp = np.interp(np.arange(24_000) / 1000, [2, 8, 17, 21], [0, 200, 200, 0])
-    cut = picture(run(blocks({"a": ramp + levels((24, 0))})))
+    outputs = run(blocks({"a": ramp + levels((24, 0))}))
+    cut = picture(outputs)
     assert cut.startswith("..cccccc")
-    assert cut.endswith("SSSSScccc...")
+    assert cut.rindex("S") == 16
+    assert age_s(outputs) == pytest.approx(19, rel=0.05)
 
 
 def test_no_short_window_of_an_entry_is_steady():

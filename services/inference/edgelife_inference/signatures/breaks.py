@@ -53,7 +53,7 @@ def has_collapsed(operation: Operation, cut: WholeCut) -> bool:
     """Whether the cut goes on without its load: under a feed flag, or on a quickening spindle."""
     loads, floor = cut.loads, operation.floor
     step_s, scale = cut.length_s / len(loads), math.exp(operation.worn)
-    if float(loads[-3:].min()) > _FALLEN * 1.5 * scale * float(floor.max()):
+    if cut.surged or float(loads[-3:].min()) > _FALLEN * 1.5 * scale * float(floor.max()):
         return False
     places = (np.arange(len(loads)) + 0.5) * (step_s * len(floor) / operation.length_s)
     steps = np.arange(len(floor)) + 0.5
@@ -71,6 +71,8 @@ def has_collapsed(operation: Operation, cut: WholeCut) -> bool:
     before = loaded[: -needed - 2][-20:]
     usual = scale * np.interp(places[before], steps, operation.profile)
     own = min(float(np.median(loads[before] / usual)), 1.3) if len(before) >= 4 else 0.0
+    # In a light stretch, a slight error in the idle level would look like such a fall.
+    own *= least[loaded[-needed:]].min() > _SOLID * floor.max()
     return bool(shares[-needed:].max() < max(_GONE * cut.fed, _FALLEN * own))
 
 

@@ -16,7 +16,7 @@ from edgelife_inference.signatures.whole_cut import Floats
 _MOST_SISTERS = 8
 _FRESH_EDGES_KEPT = 6
 _SETTLING_ROUNDS = 2
-_LEAST_JUMP = 0.1
+_LEAST_JUMP = 0.13
 _STOCK = 0.12
 """If the other tools' loads have shifted by this much too, it is the stock."""
 _ACCEPTED_AFTER = 10
@@ -136,5 +136,7 @@ class Judge(Struct):
 def _jumps(signature: Signature, this: Round) -> bool:
     """Whether a step within the round is greater than the signature's usual ones, and learns."""
     jump, usual = this.jump, signature.usual_jump
-    signature.usual_jump += max(0.05, 1 / signature.rounds) * (min(jump, 3 * usual + 0.02) - usual)
+    signature.usual_jump += max(0.05, 1 / (signature.rounds + 3)) * (
+        min(jump, 3 * usual + 0.02) - usual
+    )
     return jump > max(_LEAST_JUMP, 3.5 * usual) + this.doubt

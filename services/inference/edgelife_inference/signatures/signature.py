@@ -49,6 +49,7 @@ class Operation(Struct, array_like=True):
     length_sd_s: float = 0.0
     after_sd_s: float = 0.0
     fed: bool = False
+    surged: bool = False
     seen: float = 1.0
     """The share of rounds in which it shows."""
     cuts: int = 0
@@ -66,6 +67,7 @@ class Operation(Struct, array_like=True):
             shape,
             channels,
             cut.level,
+            surged=cut.surged,
         )
 
     @property

@@ -190,7 +190,9 @@ class Station(Struct):
         this.last, this.end_s, this.curves[place] = place, cut.end_s, curve.astype("f4").tobytes()
         comparison = operation.compare(curve)
         self.muddled |= cut.length_s > 1.3 * operation.length_s + 0.1  # two, run together
-        if not operation.is_plain:
+        if cut.surged != operation.surged:
+            pass  # one of the two had part of its load left out, so they do not compare
+        elif not operation.is_plain:
             operation.learn(cut, curve, min(max(comparison.load, -1.0), 1.0), afresh=False)
             review.in_step |= cut.fed
         elif not _TELLING[0] < comparison.load - operation.worn < _TELLING[1]:

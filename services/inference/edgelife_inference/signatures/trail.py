@@ -21,6 +21,8 @@ _MEMORY = 0.12
 """The load now is fitted over this share of the edge's age."""
 _STEEPEST = 3.5
 """The most by which the load may rise faster now than it has on average."""
+_RUN_IN, _RUN_IN_AGE = 0.18, 0.06
+"""A new edge wears quickly at first: by about this share of its rise, in this share of its age."""
 _FIRST_PART = 0.3
 """The weight of an edge's first part, which is often odd."""
 
@@ -64,12 +66,19 @@ class Trail(Struct, array_like=True):
         ends_s, loads, weights = self.since(start_s).T
         if len(loads) < 3:
             return None
-        ages = (ends_s - ends_s[0]) / max(ends_s[-1] - ends_s[0], 1e-9)
-        early = max(3, int(np.searchsorted(ages, 1 / 3)))
-        weights = weights[:early].copy()
+        round_s = (ends_s[-1] - ends_s[0]) / (weights.sum() - 1)
+        ages = np.maximum(ends_s - start_s - round_s / 2, 0) / (ends_s[-1] - start_s)
+        early = max(3, int(np.searchsorted(ages, 0.5)))
+        ages, weights = ages[:early], weights[:early] / self.scatter**2
         weights[0] *= _FIRST_PART
-        level, _, variance = _line(ages[:early], loads[:early], weights, self.scatter, 0.0, 0.3)
-        return level, variance
+        # A level, a steady rise and a run-in. The last two lean on what the whole rise implies.
+        whole = max(0.0, float(loads[-3:].mean() - loads[:3].mean()))
+        terms = np.stack([np.ones(early), ages, -np.expm1(-ages / _RUN_IN_AGE)])
+        expected = np.array([0.0, 0.7 * whole, _RUN_IN * whole])
+        sureness = np.array([0.0, (0.05 + 0.5 * whole) ** -2, (0.01 + _RUN_IN * whole) ** -2])
+        covariance = np.linalg.inv((terms * weights) @ terms.T + np.diag(sureness))
+        level = covariance[0] @ (terms @ (weights * loads[:early]) + sureness * expected)
+        return float(level), float(covariance[0, 0])
 
     def fresh(self, start_s: float, usual: float | None) -> tuple[float, float] | None:
         """The same, drawn toward the `usual` load of the tool's fresh edges."""
@@ -103,7 +112,7 @@ class Trail(Struct, array_like=True):
         age_s = float(self._table[-1, 0]) - start_s
         ratio = math.exp(now[0] - fresh[0])
         mean_per_s = max(0.0, ratio - 1) / age_s
-        per_s = min(max(ratio * now[1], mean_per_s), _STEEPEST * mean_per_s)
+        per_s = min(max(ratio * now[1], (1 - _RUN_IN) * mean_per_s), _STEEPEST * mean_per_s)
         return LoadTrend(age_s, ratio - 1, ratio * math.sqrt(now[2] + fresh[1]), float(per_s))
 
     def step_up(self, start_s: float, jumped: bool, doubt: float) -> float | None:
@@ -116,8 +125,9 @@ class Trail(Struct, array_like=True):
             return None
         level, slope, variance = expected
         before = float(points[-2, 1] - level + slope * (points[-1, 0] - points[-2, 0]))
-        last, scatter = float(points[-1, 1]) - level, self.scatter
-        if jumped and last > max(0.1, 2 * scatter) + doubt:
+        last = float(points[-1, 1]) - level
+        scatter = self.scatter * (1 + 2 / (self.steps + 2))  # a few rounds may all have been alike
+        if jumped and last > max(0.14, 2.5 * scatter) + doubt:
             return last
         sd = math.sqrt(scatter**2 / 2 + min(variance, scatter**2 / 3) + doubt**2)
         step = (before + last) / 2

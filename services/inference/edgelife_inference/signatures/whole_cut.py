@@ -26,6 +26,7 @@ class WholeCut(Struct, array_like=True):
     """Each level and ripple, times the seconds that it held."""
     end_s: float = 0.0
     """The tool's odometer at its end."""
+    surged: bool = False
 
     @classmethod
     def begun_by(cls, piece: Cut, opens: bool) -> Self:
@@ -34,7 +35,7 @@ class WholeCut(Struct, array_like=True):
     def extend(self, piece: Cut, end_s: float) -> None:
         self.length_s += piece.length_s
         self.load += piece.load
-        self.end_s = end_s
+        self.end_s, self.surged = end_s, self.surged or piece.surged
         if piece.channels:
             sums = np.frombuffer(piece.channels, "<f4") * np.float32(piece.length_s)
             if len(self.channel_sums) == sums.nbytes:
