@@ -57,6 +57,8 @@ class Framer:
     def __init__(self, machine: Machine, intake: Intake, position: Position) -> None:
         self._window_s, self._hop_s = machine.window_s, machine.hop_s or machine.window_s
         self._intake, self._timeline, self._at = intake, intake.timeline, position
+        self.awaited_ns = 0
+        """No step can be made until samples reach this time, unless something else happens."""
 
     @property
     def _now_ns(self) -> int:
@@ -64,6 +66,7 @@ class Framer:
 
     def steps(self, lead: Task, ready_ns: int, watermark_ns: int, final: bool) -> Iterator[Step]:
         """Windows that end by `ready_ns` may close. Without a watermark, `watermark_ns` is 0."""
+        self.awaited_ns = 0
         if self._at.now_ns is None:
             self._jump(lead.runs[0].start_ns)
         while True:
@@ -140,6 +143,7 @@ class Framer:
         grid_ns = run.time_of(grid_end)
         end_ns = self._timeline.next_break(min(grid_ns, run.end_ns) if is_over else grid_ns)
         if end_ns > ready_ns + SNAP_NS:
+            self.awaited_ns = 0 if is_over else end_ns - SNAP_NS
             return None
         start_ns = run.time_of(grid_end - length)
         if start_ns >= end_ns:  # a break between two windows, where the hop is the longer

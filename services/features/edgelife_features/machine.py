@@ -82,6 +82,8 @@ class MachineFeatures:
 
     def _outputs(self, record: Record) -> Iterator[Record]:
         intake, watermark_ns, final = self.state.intake, 0, False
+        if not isinstance(record, Block):
+            self._framer.awaited_ns = 0
         if isinstance(record, Block):
             watermark_ns = self._take_block(record)
         elif isinstance(record, Context | NewEdge):
@@ -100,9 +102,9 @@ class MachineFeatures:
         if self._lead is None:
             yield from self._records(self._framer.steps_without_samples(watermark_ns))
         else:
-            covered_ns = min(task.known_until_ns for task in intake.tasks.values())
+            covered_ns = min([task.known_until_ns for task in intake.tasks.values()])
             ready_ns = 2**62 if final else max(watermark_ns, covered_ns if self._all_seen else 0)
-            if ready_ns:
+            if ready_ns and (watermark_ns or ready_ns >= self._framer.awaited_ns):
                 steps = self._framer.steps(self._lead, ready_ns, watermark_ns, final)
                 yield from self._records(steps)
         if final or len(intake.timeline.pending) > MAX_WAITING_MARKS:
@@ -124,6 +126,8 @@ class MachineFeatures:
         if is_new:
             self._arrange()
         task = intake.tasks[block.task]
+        if switching or drift_ns or run.start == block.first:
+            self._framer.awaited_ns = 0
         if task is self._lead:
             self.state.position.silent = False
             if drift_ns and run is task.runs[0]:

@@ -66,7 +66,10 @@ def _add_piece(
     is_load: NDArray[np.bool_],
     sums: NDArray[np.float64],
 ) -> None:
-    """`before` of the `total` samples came in earlier pieces."""
+    """`before` of the `total` samples came in earlier pieces.
+
+    Each of the `sums` is a count, the first sample, and two powers of the distance from that.
+    """
     count, shift = len(sums), start - before
     for place in range(count):
         first = place * total // count
@@ -81,24 +84,20 @@ def _add_piece(
             for run in range(1 if whole else _RUNS):
                 begin = first + run * (last - first) // _RUNS + shift
                 stop = last + shift if whole else begin + _RUN_SAMPLES
-                _add(samples[row, max(begin, start) : max(min(stop, end), 0)], sums[place, slot])
-
-
-@compiled
-def _add(samples: Samples, sums: NDArray[np.float64]) -> None:
-    """`sums` holds a count, the first sample, and two powers of the distance from that."""
-    if len(samples) == 0:
-        return
-    if sums[0] == 0:
-        sums[1] = samples[0]
-    origin, first, second = sums[1], 0.0, 0.0
-    for index in range(len(samples)):
-        offset = np.float64(samples[index]) - origin
-        first += offset
-        second += offset * offset
-    sums[0] += len(samples)
-    sums[2] += first
-    sums[3] += second
+                begin, stop = max(begin, start), min(stop, end)
+                if begin >= stop:
+                    continue
+                if sums[place, slot, 0] == 0:
+                    sums[place, slot, 1] = samples[row, begin]
+                # No views are taken, since one costs more than a short run does.
+                origin, total_offset, total_square = sums[place, slot, 1], 0.0, 0.0
+                for index in range(np.uint64(begin), np.uint64(stop)):
+                    offset = np.float64(samples[row, index]) - origin
+                    total_offset += offset
+                    total_square += offset * offset
+                sums[place, slot, 0] += stop - begin
+                sums[place, slot, 2] += total_offset
+                sums[place, slot, 3] += total_square
 
 
 @compiled
