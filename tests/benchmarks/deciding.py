@@ -1,4 +1,4 @@
-"""From windows to events: the inference and rul services on a backlog from many machines."""
+"""From windows to events: the inference and rul services on a backlog from 500 machines."""
 
 from msgspec.structs import astuple
 
@@ -7,25 +7,16 @@ from edgelife.messages import SECOND_NS, Prediction
 from edgelife.topics import PREDICTIONS
 from tests.benchmarks import lathe, models, rounds
 from tests.benchmarks.layouts import assert_agree, assert_signatures_on, chain_of
-from tests.benchmarks.results import START_NS, at_least, reported
+from tests.benchmarks.results import START_NS, at_least
 
 _STAGES = ("inference", "rul")
-_MACHINES = {"edgelife": 1000, "tuned": 500, "plain": 50}
-"""The slower a contender, the fewer it is given."""
-_NAME, _UNIT = "From windows to events", "windows a core-second"
 
 
 def measure(bench):
-    ours, forecasts = _run(bench, "edgelife")
-
-    def peer(contender):
-        figure, theirs = _run(bench, contender)
-        assert_agree({key: forecasts[key] for key in theirs}, theirs)
-        return contender, figure
-
-    tuned = peer("tuned")
-    yield at_least(_NAME, ours, _UNIT, 4 * tuned[1], tuned)
-    yield reported(_NAME, ours, _UNIT, peer("plain"))
+    (ours, forecasts), (tuned, theirs) = _run(bench, "edgelife"), _run(bench, "tuned")
+    assert_agree(forecasts, theirs)
+    unit = "windows a core-second"
+    yield at_least("From windows to events", ours, unit, 4 * tuned, ("tuned", tuned))
 
 
 def _run(bench, contender):
@@ -41,7 +32,7 @@ def _run(bench, contender):
             await link.send(records)
         return records[-1].time_ns
 
-    settings = lathe.plant_settings(bench.scaled(_MACHINES[contender]))
+    settings = lathe.plant_settings(bench.scaled(500))
     with chain_of(bench, contender, settings, models.saved_bigru(bench), _STAGES) as chain:
         spent_s = chain.time_rounds(let_out)
         if contender == "edgelife":

@@ -23,15 +23,15 @@ _QUIX = "build/quix"  # apart from .venv, since it needs an older pydantic
 
 
 class Chain:
-    """`contender` is "edgelife", or a module of `peers`. `model` is a folder, or None."""
+    """`contender` is "edgelife", or a module of `peers`. `model` is a bundle's file, or None."""
 
     def __init__(self, bench, contender, settings, model):
         self.shop = Shop(bench.folder / contender, settings, bench.brokers)
         self.plant, self.processes = self.shop.plant, {}
         self._contender, self._broker_pid = contender, bench.broker_pid
         if model:
-            self.shop.publish("turning", load_bundle(model / "model.bundle"))
-            shutil.copytree(model, self.shop.folder, dirs_exist_ok=True)
+            self.shop.publish("turning", load_bundle(model))
+            shutil.copy(model, self.shop.folder / "model.bundle")
         asyncio.run(Broker(self.plant).prepare())
         self.shop.send([])  # which tells each machine of its model, ahead of any window
 

@@ -33,16 +33,10 @@ def bigru():
 
 
 def saved_bigru(bench):
-    """The folder of its files. The benchmarks of one run share it, since exporting is slow."""
-    folder = bench.folder.with_name("bigru")
-    if not folder.exists():
-        import torch
-
-        bundle, network = bigru()
-        folder.mkdir()
-        save_bundle(bundle, folder / "model.bundle")
-        torch.save(network, folder / "model.pt")
-    return folder
+    """The benchmarks of one run share it, since exporting is slow."""
+    if not (file := bench.folder.with_name("bigru.bundle")).exists():
+        save_bundle(bigru()[0], file)
+    return file
 
 
 def cablstm():

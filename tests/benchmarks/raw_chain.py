@@ -19,14 +19,12 @@ def measure(bench):
     yield from (Figure(f"raw {name}", cores[name]) for name in ("daq", "features", "broker"))
     yield Figure("raw MB/s", sum(map(np.size, lathe.loop()[0].values())) * 4e-6)
 
-    def peer(contender):
-        with chain_of(bench, contender, settings, model, _STAGES) as chain:
-            their_cores = cores_a_lathe(chain)
-            assert_agree(features, features_of(chain))
-        return 1 / sum(their_cores[stage] for stage in _STAGES)
-
     ours_ms, bare = 1000 * cores["features"], ("bare aiokafka consumer", 1000 * cores["bare"])
     yield reported("The features service", ours_ms, "ms a lathe-second", bare)
-    ours, tuned = 1 / sum(cores[stage] for stage in _STAGES), peer("tuned")
+    ours = 1 / sum(cores[stage] for stage in _STAGES)
+
+    with chain_of(bench, "tuned", settings, model, _STAGES) as chain:
+        cores = cores_a_lathe(chain)
+        assert_agree(features, features_of(chain))
+    tuned = 1 / sum(cores[stage] for stage in _STAGES)
     yield at_least(_NAME, ours, _UNIT, tuned, ("tuned", tuned))
-    yield reported(_NAME, ours, _UNIT, ("plain", peer("plain")))

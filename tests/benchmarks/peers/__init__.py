@@ -1,1 +1,1 @@
-"""What others would build. `job` is the work itself; `plain` and `tuned` each run it their way."""
+"""What others would build. `job` is the work itself, and `tuned` runs it as an expert would."""
