@@ -46,8 +46,8 @@ def test_no_fault_falsifies_an_age(tmp_path, seed):
     brief = [kind for kind in Faults.KINDS if kind != "kill_daq_for_long"]
     kinds = (brief * 6)[:98] + ["kill_daq_for_long"] * 2 if FULL else brief
     found = disturbed(tmp_path, seed, kinds)
-    if found:
-        pytest.fail("\n".join(found))
+    print(*found, sep="\n")
+    assert not found
 
 
 def count_as_watched(odometer, end_ns, cut_s, watched=True, advance=Odometer.advance):

@@ -141,12 +141,14 @@ def _windows(predictions):
 
 
 def _estimates(estimates):
-    rows = defaultdict(list)
-    for each in sorted(estimates, key=lambda each: (each.seq, each.edge.tool)):
+    """One that is issued again only because a machine fell silent, or spoke again, counts once."""
+    rows, latest = defaultdict(list), {}
+    for each in sorted(estimates, key=lambda each: (each.edge.tool, each.seq)):
         left = each.rul_s
-        rows[each.machine].append(
-            (each.age_s, *([left.likely, left.low, left.high] if left else [-1] * 3))
-        )
+        row = each.age_s, *([left.likely, left.low, left.high] if left else [-1] * 3)
+        if each.age_s and latest.get((each.machine, each.edge.id)) != row:
+            latest[each.machine, each.edge.id] = row
+            rows[each.machine].append(row)
     return rows
 
 
