@@ -68,5 +68,7 @@ PLANTED = {
 @pytest.mark.parametrize("bug", PLANTED)
 def test_a_planted_bug_is_caught(tmp_path, monkeypatch, bug):
     kind, owner, name, broken, complaint = PLANTED[bug]
+    if FULL:
+        assert not disturbed(tmp_path / "sound", 2, [kind] * 3), "the faults alone do no harm"
     monkeypatch.setattr(owner, name, broken)
-    assert any(complaint in each for each in disturbed(tmp_path, 2, [kind] * (6 if FULL else 3)))
+    assert any(complaint in each for each in disturbed(tmp_path, 2, [kind] * 3))

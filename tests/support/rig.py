@@ -175,7 +175,7 @@ class Replica:
 
 class Rig:
     def __init__(self, folder, settings, raw=False):
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         described = {"machines": {MACHINE: settings}}
         self.plant = plant = Plant.model_validate(described, context={"folder": folder})
         self.folder, self.raw, self.logs = folder, raw, defaultdict(list)

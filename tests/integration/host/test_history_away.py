@@ -1,13 +1,15 @@
 """In one process, the history's failure stops nothing else, and it catches up afterwards."""
 
 import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
+from edgelife.errors import OutageError
 from edgelife.host import process as hosting
 from edgelife.host.spool_log import open_backlog
 from edgelife_history import database
+from edgelife_history.hosting import HistoryStore
 from edgelife_history.store import History
 from tests.support.floor import Lathe
 from tests.support.hosting import eventually, host
@@ -86,3 +88,16 @@ def test_a_full_backlog_stays_bounded_and_still_takes_events(make_shop, request)
         assert len(backlog.read(0)) < 10
     host(shop.plant)
     assert "change_now" in stored_kinds(shop.plant)
+
+
+def test_a_planted_bug_that_shrugs_off_the_historys_failure_is_caught(
+    make_shop, request, monkeypatch
+):
+    async def careless(store, outputs, checkpoints, write=HistoryStore.write):
+        with suppress(OutageError):
+            await write(store, outputs, checkpoints)
+
+    monkeypatch.setattr(HistoryStore, "write", careless)
+    monkeypatch.setattr(hosting, "_LAST_WRITES_S", 15)
+    with pytest.raises(AssertionError, match="change_now"):
+        test_alarms_are_raised_while_the_history_is_away(make_shop, request, locked)
