@@ -6,7 +6,7 @@ from typing import NamedTuple
 from edgelife.messages import SECOND_NS, Window
 from edgelife.tooling.ids import station_of
 from edgelife_inference.edges import counting
-from edgelife_inference.edges.ledger import Ledger
+from edgelife_inference.edges.ledger import Change, Ledger
 from edgelife_inference.edges.odometer import Work
 from edgelife_inference.edges.tools import Tools
 from edgelife_inference.edges.working import Working
@@ -17,6 +17,8 @@ LONGEST_GUESS_S = 15 * 60.0
 
 To assume the shift's work would wear out every edge on the board each Monday.
 """
+_IN_FLIGHT_NS = 5 * SECOND_NS
+"""The last windows before an outage may reach the log after a change that was entered in it."""
 
 
 class _Missed(NamedTuple):
@@ -30,6 +32,9 @@ class _Missed(NamedTuple):
     """By the control's counter; None if that does not tell."""
     part_begun: bool
     """Work may have been done that the counter does not show."""
+
+    def holds(self, change: Change) -> bool:
+        return change.clock_ns >= self.start_ns - _IN_FLIGHT_NS
 
 
 def account_for(outage: Outage, window: Window, tools: Tools, working: Working) -> str:
@@ -55,9 +60,9 @@ def account_for(outage: Outage, window: Window, tools: Tools, working: Working) 
         if doubted_s:
             ledger.odometer.add(Work(unwatched_s=doubted_s))
         # A life counter tells nothing of an edge that has come out, and is short of its last work.
-        was_changed = ledger.counter and ledger.changes[-1].clock_ns >= missed.start_ns
+        was_changed = ledger.counter and missed.holds(ledger.changes[-1])
         if cut_s != 0 or made or doubted_s or (was_changed and missed.unheard_s and parts != 0):
-            tools.tell(ledger, _assume(missed, ledger, before, cut_s, made))
+            tools.tell(ledger, _assume(missed, ledger, cut_s, made))
             # It may have had its turn in the part that is under way.
             ledger.tally.in_part |= missed.part_begun
             assumed, unknown = assumed or bool(cut_s), unknown or cut_s is None
@@ -98,14 +103,10 @@ def _missed_s(missed: _Missed, ledger: Ledger, credited_s: float) -> float | Non
     return ledger.odometer.most_within(unheard_s)
 
 
-def _assume(missed: _Missed, ledger: Ledger, before: Work, cut_s: float | None, parts: int) -> int:
+def _assume(missed: _Missed, ledger: Ledger, cut_s: float | None, parts: int) -> int:
     """Returns how many of the tool's edges it concerns: an edge may have been changed meanwhile."""
     end_ns = missed.end_ns
-    changed = [
-        (change, change.at)
-        for change in ledger.changes[1:]
-        if change.clock_ns >= missed.start_ns and change.at.cut_s >= before.cut_s
-    ]
+    changed = [(each, each.at) for each in ledger.changes[1:] if missed.holds(each)]
     ledger.odometer.advance(end_ns, cut_s or 0.0, watched=False)
     if parts:
         counting.finish_parts(ledger, parts)
