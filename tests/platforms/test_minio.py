@@ -1,5 +1,4 @@
-"""The registry on a real object store. It needs `minio` on the PATH, as conda-forge's
-`minio-server` installs it."""
+"""The registry on a real object store."""
 
 import os
 import shutil
@@ -22,7 +21,7 @@ from tests.support.s3 import KEY, empty_bucket
 
 @pytest.fixture(scope="module")
 def port(tmp_path_factory):
-    assert shutil.which("minio"), "install MinIO: micromamba install -c conda-forge minio-server"
+    assert shutil.which("minio"), "run `make platforms`"
     folder, (port,) = tmp_path_factory.mktemp("minio"), free_ports(1)
     settings = {"MINIO_ROOT_USER": KEY, "MINIO_ROOT_PASSWORD": KEY, "HOME": str(folder)}
     quiet = {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off"}
