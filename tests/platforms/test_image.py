@@ -1,6 +1,8 @@
 """deploy/Dockerfile, built by buildah on a stand-in for its base, and run as its own user."""
 
+import os
 import re
+import signal
 from contextlib import closing
 from pathlib import Path
 
@@ -35,8 +37,8 @@ class Container:
         output_of(*BUILDAH, "rm", self._name)
 
     def files_outside_volumes(self):
-        files = {path.relative_to(self.root) for path in self.root.rglob("*") if path.is_file()}
-        return {path for path in files if not any(map(path.is_relative_to, VOLUMES))}
+        files = output_of("find", "-type", "f", "-printf", r"%P %T@\n", cwd=self.root).splitlines()
+        return {file for file in files if not file.startswith(VOLUMES)}
 
 
 @pytest.fixture(scope="module")
@@ -66,8 +68,9 @@ def test_it_runs_the_shop_of_the_compose_file(container, kafka, postgres, tmp_pa
     before = container.files_outside_volumes()
 
     output_of(*inside, *(word.replace("$$", "$") for word in publish))
-    run = ["run", "/etc/edgelife/shop.yaml"]
-    chain = Service(run, tmp_path / "chain", environment(), [*inside, "edgelife"])
+    # Told to stop, buildah kills what it runs. Docker would pass SIGTERM on, as is done here.
+    run = 'echo "process $$" >&2; exec edgelife run /etc/edgelife/shop.yaml'
+    chain = Service([run], tmp_path / "chain", environment(), [*inside, "sh", "-c"])
     try:
         for service in SERVICES:
             chain.logged(f"{service} is ready")
@@ -86,10 +89,10 @@ def test_it_runs_the_shop_of_the_compose_file(container, kafka, postgres, tmp_pa
                 300,
                 every_s=2,
             )
+        os.kill(int(chain.logged(r"process (\d+)")[1]), signal.SIGTERM)
+        chain.wait()
     finally:
-        chain.process.terminate()  # buildah passes it on, which it could not do with a kill
-        chain.process.wait(60)
+        chain.process.terminate()
         print(chain.log[-5000:])
-    chain.wait()
     assert container.files_outside_volumes() == before
     assert (container.root / "var/lib/edgelife/state/spool.db").stat().st_uid == 10001
