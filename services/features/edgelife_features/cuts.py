@@ -147,8 +147,9 @@ class CutFinder(Struct, array_like=True):
         first = next(each for each, s in enumerate(engaged_s) if s >= _RESPONDS * max(engaged_s))
         return [first] if first in sound else [] if max(engaged_s) else sound[:1]
 
-    def _faintest(self, heard: list[int]) -> float:
-        return min(float(self.following["faintest"][heard].max(initial=0.0)), 1e30)
+    def _most(self, field: str, heard: list[int]) -> float:
+        values = self.following[field].tolist()
+        return float(min(max((values[which] for which in heard), default=0.0), 1e9))
 
     def _report(
         self,
@@ -187,7 +188,8 @@ class CutFinder(Struct, array_like=True):
                 surged=fed and bool(load[start:end].min() < 0),
                 block=int(rows[(start + end) // 2, _BLOCK]),
                 parts=None if rows[start, _PARTS] < 0 else int(rows[start, _PARTS]),
-                faintest=self._faintest(heard),
+                faintest=self._most("faintest", heard),
+                refresh_s=self._most("refresh_s", heard),
             )
             cuts.append(piece)
             self.cut_s, self.air_s = 0.0 if is_long else self.cut_s + length_s, 0.0

@@ -35,6 +35,8 @@ FOLLOWER = np.dtype(
         ("indexed_s", "f8"),  # since the tool was changed, until the first excursion
         ("speed_rpm", "f8"),  # when the excursion began
         ("faintest", "f8"),  # the least load that shows
+        ("refresh_s", "f8"),  # how long a control holds each value; 0 for a sensor
+        ("held_s", "f8"),  # how long it has held this one
         ("engaged_s", "f8"),  # in all
         *((name, "i8") for name in ("phase", "undecided", "low_slices")),
         *((name, "?") for name in ("is_motor", "is_force", "resting", "suspect", "confirmed")),
@@ -92,6 +94,7 @@ def follow(
         if one.phase < AIR:
             _begin(one, mean, spread, gates[index])
         _track_plateau(one, mean, spread, step_s)
+        _track_refresh(one, mean, spread, step_s)
         loads[now], shares[now] = load_above(mean, spread, one.mean, one.spread), 0.0
         one.indexed_s += step_s
         rise = _rise(one, mean, spread, loads[now])
@@ -117,11 +120,8 @@ def follow(
 @compiled
 def _is_leap(one: Any, mean: float, spread: float, load: float) -> bool:
     """A surge that follows a cut with no air between them."""
-    is_high = (
-        0
-        < max(_LIKE_A_START * one.start_peak, 1.2 * one.peak) * (one.start_peak > 0)
-        < np.hypot(mean, spread)
-    )
+    least = max(_LIKE_A_START * one.start_peak, 1.2 * one.peak)
+    is_high = one.start_peak > 0 and np.hypot(mean, spread) > least
     return bool(is_high and (load > 1.8 * one.highest or one.dip_ago_s < 0.3))
 
 
@@ -146,7 +146,9 @@ def _begin(one: Any, mean: float, spread: float, gate: int) -> None:
 @compiled
 def _rise(one: Any, mean: float, spread: float, load: float) -> float:
     """1 at the least rise above idle that noise does not explain, and -1 at the least fall."""
-    counted = one.spread == 0 and one.mean % 1 == 0 and one.mean != 0  # a control's whole numbers
+    counted = (
+        one.last_spread == 0 and one.last_mean % 1 == 0 and one.mean != 0
+    )  # a control's whole numbers
     noise = max(_JITTERS * one.mean_jitter, 0.5 * one.spread, 1.5 if counted else 1e-30)
     # A dynamometer's offset is arbitrary, so no share of it is noise.
     noise = max(noise, one.spread if one.is_force else _WANDER * abs(one.mean))
@@ -171,6 +173,18 @@ def _track_plateau(one: Any, mean: float, spread: float, step_s: float) -> None:
     weight = min(1.0, step_s / min(one.flat_s, _PLATEAU_S))
     one.flat_mean += weight * (mean - one.flat_mean)
     one.flat_spread += weight * (spread - one.flat_spread)
+
+
+@compiled
+def _track_refresh(one: Any, mean: float, spread: float, step_s: float) -> None:
+    """It leans to the shortest holds, since a value that is read twice alike looks held longer."""
+    if spread and one.last_spread:
+        one.refresh_s *= 0.9
+    elif mean != one.last_mean and not one.last_spread:
+        held_s, one.held_s = min(one.held_s, 2 * one.refresh_s + 0.5), 0.0
+        weight = 1.0 if not one.refresh_s else 0.3 if held_s < one.refresh_s else 0.02
+        one.refresh_s += weight * (held_s - one.refresh_s)
+    one.held_s += step_s
 
 
 @compiled

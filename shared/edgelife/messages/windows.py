@@ -36,6 +36,8 @@ class Cut(Value, frozen=True):
     """The least load that can be told from idle."""
     surged: bool = False
     """The spindle seemed to change speed under the flag, and that load has been left out."""
+    refresh_s: Seconds = 0.0
+    """How long the load holds each value, as a control's does. Times are known no closer."""
 
     def __post_init__(self) -> None:
         if len(self.load) % 4 or len(self.channels) % 8:

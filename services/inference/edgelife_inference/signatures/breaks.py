@@ -31,7 +31,8 @@ class Overdue(Struct, array_like=True):
 
 
 def is_dependable(operation: Operation) -> bool:
-    is_steady = operation.length_sd_s < 0.05 + 0.06 * operation.length_s
+    is_steady = operation.length_sd_s < 0.05 + 0.06 * operation.length_s + operation.refresh_s
+    is_steady &= operation.length_s > 2 * operation.refresh_s  # or it may fall between readings
     return operation.cuts >= _FEWEST_CUTS and operation.seen > 0.85 and is_steady
 
 
@@ -64,7 +65,7 @@ def has_collapsed(operation: Operation, cut: WholeCut) -> bool:
     loaded = np.flatnonzero(least > max(operation.plain_load, 0.1 * float(floor.max())))
     shares = loads[loaded] / (scale * least[loaded])
     whole_s = operation.length_s * float((floor > operation.plain_load).mean())
-    needed = max(3, round(min(_GONE_FOR_S, 0.6 * whole_s) / step_s))
+    needed = max(3, round((min(_GONE_FOR_S, 0.6 * whole_s) + 2.5 * cut.refresh_s) / step_s))
     if len(shares) < needed:
         return False
     # Stock that scatters moves the whole of a cut, so within one a lesser fall is telling.
@@ -91,11 +92,13 @@ def stopped_short(signature: Signature, place: int, cut: WholeCut) -> Overdue | 
     elif float(cut.loads.max()) < max(2 * cut.faintest, 0.5 * scale * float(profile[:done].mean())):
         return None
     short_s = operation.length_s - cut.length_s
-    if short_s > operation.slack_s:
+    if short_s > operation.slack_s + cut.refresh_s:
         solid = floor[done:] > max(operation.plain_load, _SOLID * float(profile.max()))
         needed = max(1, round(min(0.2, short_s / 2) / step_s))
         if (places := np.flatnonzero(solid)).size >= needed:
-            return Overdue((int(places[needed - 1]) + 1) * step_s, spiked)
+            return Overdue((int(places[needed - 1]) + 1) * step_s + 2.5 * cut.refresh_s, spiked)
+    if cut.refresh_s > 0.1:  # neither a spike nor a moment too little can be seen
+        return None
     if spiked and short_s > 0.05 + 3 * operation.length_sd_s:
         return Overdue(short_s, spiked)
     # Too little to go by, and a pause between cuts is no fault. Together they are one.

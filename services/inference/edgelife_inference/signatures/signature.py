@@ -25,7 +25,7 @@ class Comparison(NamedTuple):
     quarters: list[tuple[float, float]]
     """The same for each quarter of the cut, over the load of late, with the quarter's weight."""
     doubt: float
-    """How far `load` may be out because the idle level is."""
+    """How far `load` may be out because the idle level is, or the load is read seldom."""
     weight: float
     """About the seconds for which the operation bears a real load."""
 
@@ -50,6 +50,7 @@ class Operation(Struct, array_like=True):
     after_sd_s: float = 0.0
     fed: bool = False
     surged: bool = False
+    refresh_s: float = 0.0
     seen: float = 1.0
     """The share of rounds in which it shows."""
     cuts: int = 0
@@ -68,6 +69,7 @@ class Operation(Struct, array_like=True):
             channels,
             cut.level,
             surged=cut.surged,
+            refresh_s=cut.refresh_s,
         )
 
     @property
@@ -90,7 +92,7 @@ class Operation(Struct, array_like=True):
     @property
     def slack_s(self) -> float:
         """How far a cut's length may be from this one's."""
-        return 0.1 + 0.03 * self.length_s + 4 * self.length_sd_s
+        return 0.1 + 0.03 * self.length_s + max(4 * self.length_sd_s, 2 * self.refresh_s)
 
     def compare(self, curve: Floats) -> Comparison:
         """Peaks count for no more than their time, since a spindle's surge may be one."""
@@ -106,7 +108,8 @@ class Operation(Struct, array_like=True):
         return Comparison(
             _log_ratio(sum(gots), sum(usuals)),
             [(_log_ratio(a, b) - self.worn, b * step_s) for a, b in zip(gots, usuals, strict=True)],
-            0.3 * self.plain_load / _PLAIN / max(self.level, 1e-30),
+            0.3 * self.plain_load / _PLAIN / max(self.level, 1e-30)
+            + 0.7 * self.refresh_s / self.length_s,
             sum(usuals) * step_s,
         )
 
@@ -123,7 +126,7 @@ class Operation(Struct, array_like=True):
         late_s = min(cut.after_s - self.after_s, self.after_s + 5)
         self.after_s += slow * late_s
         self.after_sd_s += slow * (1.25 * abs(late_s) - self.after_sd_s)
-        self.fed = cut.fed
+        self.fed, self.refresh_s = cut.fed, cut.refresh_s
         self.opens += slow * (cut.opens - self.opens)
         self.faintest += slow * (cut.faintest - self.faintest)
         self.block = self.block if self.block == cut.block else 0

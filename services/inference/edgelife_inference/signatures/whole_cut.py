@@ -27,6 +27,7 @@ class WholeCut(Struct, array_like=True):
     end_s: float = 0.0
     """The tool's odometer at its end."""
     surged: bool = False
+    refresh_s: float = 0.0
 
     @classmethod
     def begun_by(cls, piece: Cut, opens: bool) -> Self:
@@ -35,6 +36,7 @@ class WholeCut(Struct, array_like=True):
     def extend(self, piece: Cut, end_s: float) -> None:
         self.length_s += piece.length_s
         self.load += piece.load
+        self.refresh_s = piece.refresh_s
         self.end_s, self.surged = end_s, self.surged or piece.surged
         if piece.channels:
             sums = np.frombuffer(piece.channels, "<f4") * np.float32(piece.length_s)
