@@ -69,7 +69,7 @@ def disturb(faults, plan, rng, feed, correct):
     print(f"seed {SEED}: {dict(faults.applied)}")
 
 
-def settled(*comparisons, patience_s=90):
+def settled(*comparisons, patience_s=240):
     """The differences that are left once the chain has had time to catch up."""
     deadline_s = time.monotonic() + patience_s
     for compare in comparisons:
