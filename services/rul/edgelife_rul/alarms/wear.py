@@ -4,7 +4,7 @@ from edgelife.messages import Estimate
 from edgelife.units import spoken_duration
 from edgelife_rul.alarms.announcing import Announcer
 from edgelife_rul.alarms.due import NOT_DUE, NOW, SOON, due
-from edgelife_rul.estimating.change_rule import until_change_s
+from edgelife_rul.estimating.change_rule import BY_RULE, until_change_s
 from edgelife_rul.tool import ToolState
 
 _REPRIEVE = 1.1
@@ -28,9 +28,17 @@ def judge_wear(tool: ToolState, estimate: Estimate, say: Announcer) -> None:
     if was:
         say.end("change_soon" if was == SOON else "change_now", tool)
     if level == SOON:
-        say.trip("change_soon", tool, f"{what_is_left(estimate)}. Get a new edge ready.")
+        say.trip("change_soon", tool, f"{_cause(tool, estimate)}. Get a new edge ready.")
     elif level == NOW:
-        say.trip("change_now", tool, f"{what_is_left(estimate)}. Change at the next stop.")
+        say.trip("change_now", tool, f"{_cause(tool, estimate)}. Change at the next stop.")
+
+
+def _cause(tool: ToolState, estimate: Estimate) -> str:
+    """Under a provisional rule, the count may bring an alarm long before the forecast would."""
+    rule = tool.prior and tool.prior.rule
+    if rule and rule.provisional and estimate.method in BY_RULE:
+        return f"{what_is_left(estimate)}, says a model that is new to this work and not relied on"
+    return what_is_left(estimate)
 
 
 def what_is_left(estimate: Estimate) -> str:
