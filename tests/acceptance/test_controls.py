@@ -15,7 +15,7 @@ from edgelife.plant import Machine, load_plant
 from edgelife_daq.commissioning import check_machine
 from edgelife_daq.control import feed
 from edgelife_daq.control.discovering import section
-from edgelife_daq.control.link import Count, TableRow
+from edgelife_daq.control.link import ShownCount, TableRow
 from edgelife_daq.control.looking import look_at
 from edgelife_daq.control.mtconnect.serving import listen
 from edgelife_daq.control.opcua import link as opcua
@@ -311,7 +311,9 @@ def test_the_simulated_lathe_is_warned_of_by_its_counters_and_its_load_raises_no
     feed_item = {"feed": {"item": "feed", "unit": "mm/s"}}
     bench = Bench("tool", "execution", "parts", "speed", "load", items=feed_item).start()
     for screen in screens("demo-lathe", Machine.model_validate(LATHE), bench.now_ns):
-        table = [TableRow(k, count=Count(it, "parts", limit=12)) for k, it in screen.used.items()]
+        table = [
+            TableRow(k, count=ShownCount(it, "parts", limit=12)) for k, it in screen.used.items()
+        ]
         bench.show((screen.time_ns - bench.now_ns) / SECOND_NS, table, **screen.values)
         if len(bench.changed) == 3:
             break

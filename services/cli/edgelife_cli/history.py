@@ -80,7 +80,7 @@ def export(
     from edgelife.messages import ToolSettings
     from edgelife.plant import load_plant
     from edgelife.tooling.ids import station_of
-    from edgelife_history.catalogue import Catalogue
+    from edgelife_history.catalogue import PlantCatalogue
     from edgelife_history.export import export_lives
     from edgelife_history.store import History
 
@@ -94,7 +94,7 @@ def export(
 
     with closing(History(plant)) as history:
         with history.database.reading() as connection:
-            tools = Catalogue(connection, plant).in_use.items()
+            tools = PlantCatalogue(connection, plant).in_use.items()
         kinds = {each.type or name for (on, name), each in tools if wanted(on, name, each)}
         if len(kinds) > 1 and tool is None:
             choices = ", ".join(sorted(kinds))

@@ -12,7 +12,7 @@ from edgelife.errors import OutageError, UserError
 from edgelife.host.spool_log import try_state
 from edgelife.plant import Plant
 from edgelife_cli.extras import naming_missing_extras
-from edgelife_daq.commissioning import Finding, check_machine
+from edgelife_daq.commissioning import CheckLine, check_machine
 from edgelife_features.layout import ChannelLayout
 from edgelife_fleet.service import try_board
 from edgelife_history.database import Database
@@ -23,7 +23,7 @@ from edgelife_inference.models.trial import ModelTrials
 _MACHINES_AT_ONCE = 16
 
 
-def try_plant(plant: Plant, only: Sequence[str], seconds: float) -> Iterator[Finding]:
+def try_plant(plant: Plant, only: Sequence[str], seconds: float) -> Iterator[CheckLine]:
     """With `only` some machines, as on an edge PC, the server's parts are left out."""
     if plant.state.is_dir():
         yield _tried("state", partial(try_state, plant))
@@ -52,12 +52,12 @@ def try_plant(plant: Plant, only: Sequence[str], seconds: float) -> Iterator[Fin
         yield _tried("fleet", _try_faust)
 
 
-def _tried(subject: str, trial: Callable[[], str]) -> Finding:
+def _tried(subject: str, trial: Callable[[], str]) -> CheckLine:
     try:
         with naming_missing_extras():
-            return Finding(subject, trial())
+            return CheckLine(subject, trial())
     except (UserError, OutageError) as failure:
-        return Finding(subject, str(failure), ok=False)
+        return CheckLine(subject, str(failure), ok=False)
 
 
 async def _try_broker(plant: Plant) -> str:

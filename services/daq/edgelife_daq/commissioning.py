@@ -11,33 +11,35 @@ from edgelife.errors import UserError
 from edgelife.messages import SECOND_NS, Block, Record
 from edgelife.plant import Machine
 from edgelife.plant.signals import Channel
+from edgelife_daq.check_line import CheckLine
 from edgelife_daq.control.explaining import try_control
-from edgelife_daq.finding import Finding
 from edgelife_daq.sources import SOURCES
 
-__all__ = ["Finding", "check_machine"]
+__all__ = ["CheckLine", "check_machine"]
 
 _NEAR_THE_RAIL = 0.999
 
 
-def check_machine(machine_id: str, machine: Machine, seconds: float) -> list[Finding]:
+def check_machine(machine_id: str, machine: Machine, seconds: float) -> list[CheckLine]:
     """A finding for each channel, and for each role of the control. It reads for `seconds`."""
-    findings: list[Finding] = []
+    findings: list[CheckLine] = []
     if machine.source:
         source = SOURCES[type(machine.source)]
         try:
             with closing(source.trial(machine_id, machine, machine.source)) as records:
                 findings += _channels(machine_id, machine, records, seconds)
         except UserError as mistake:
-            findings.append(Finding(f"{machine_id} {source.device}", str(mistake), ok=False))
+            findings.append(CheckLine(f"{machine_id} {source.device}", str(mistake), ok=False))
     if machine.control:
         findings += try_control(machine_id, machine, machine.control, seconds)
     if not machine.live:
-        return [Finding(machine_id, "has no source or control, so it takes only replays")]
+        return [CheckLine(machine_id, "has no source or control, so it takes only replays")]
     if all(finding.ok for finding in findings):
         tried = {finding.subject for finding in findings}
         findings += [
-            Finding(subject, "nothing supplies it; wire it under `inputs`, or `control`", ok=False)
+            CheckLine(
+                subject, "nothing supplies it; wire it under `inputs`, or `control`", ok=False
+            )
             for name in dict.fromkeys(filter(None, [*machine.channels, machine.load]))
             if (subject := f"{machine_id} {name}") not in tried
         ]
@@ -46,7 +48,7 @@ def check_machine(machine_id: str, machine: Machine, seconds: float) -> list[Fin
 
 def _channels(
     machine_id: str, machine: Machine, records: Iterable[Record], seconds: float
-) -> list[Finding]:
+) -> list[CheckLine]:
     tallies: dict[str, _Tally] = {}
     start_ns = None
     for block in (record for record in records if isinstance(record, Block)):
@@ -84,7 +86,7 @@ class _Tally:
                 at_rail |= samples <= low + margin
             self.clipped += int(at_rail.sum())
 
-    def finding(self, subject: str) -> Finding:
+    def finding(self, subject: str) -> CheckLine:
         mean = self.total / self.count
         noise = max(self.squares / self.count - mean**2, 0) ** 0.5
         unit, asked_hz = f" {self.channel.unit}".rstrip(), self.channel.rate_hz
@@ -95,7 +97,7 @@ class _Tally:
             f"noise {noise:.3g}{unit}, {self.clipped / self.count:.1%} clipped"
         )
         if self.clipped:
-            return Finding(subject, f"{text}; lower the gain, or check the cable", ok=False)
+            return CheckLine(subject, f"{text}; lower the gain, or check the cable", ok=False)
         if self.count > 1 and not noise > 0:
-            return Finding(subject, f"{text}; there is no signal, so check the sensor", ok=False)
-        return Finding(subject, text)
+            return CheckLine(subject, f"{text}; there is no signal, so check the sensor", ok=False)
+        return CheckLine(subject, text)

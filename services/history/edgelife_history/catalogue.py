@@ -25,7 +25,7 @@ def read_listings(connection: Connection, only: str | None = None) -> dict[str, 
     return found
 
 
-class Catalogue:
+class PlantCatalogue:
     def __init__(self, connection: Connection, plant: Plant) -> None:
         listed = [(on, each) for on, tools in read_listings(connection).items() for each in tools]
         self._tools = {(on, each.tool): each.settings for on, each in listed if each.settings}

@@ -15,7 +15,7 @@ from edgelife.dataset import Dataset, Description, Life
 from edgelife.messages import ToolSettings
 from edgelife.plant import Plant
 from edgelife.tooling.context import context_of
-from edgelife_history.catalogue import Catalogue
+from edgelife_history.catalogue import PlantCatalogue
 from edgelife_history.lives import PastLife, read_lives
 from edgelife_history.odometer import SLACK_S
 from edgelife_history.schema import EDGES
@@ -53,7 +53,7 @@ class Export(NamedTuple):
 def tools_seen(history: History, plant: Plant) -> dict[tuple[str, str], ToolSettings]:
     """By machine and tool, the settings of every tool that is listed or has had an edge."""
     with history.database.reading() as connection:
-        catalogue = Catalogue(connection, plant)
+        catalogue = PlantCatalogue(connection, plant)
         lives = read_lives(connection, catalogue, EDGES.c.end_s.is_(None))
     return {(each.machine, each.edge.tool): each.settings for each in lives} | catalogue.in_use
 
@@ -74,7 +74,7 @@ def export_lives(
     left_out: Counter[str] = Counter()
     recent = [] if ended_after_ns is None else [EDGES.c.ended_ns > ended_after_ns]
     with history.database.reading() as connection:
-        catalogue = Catalogue(connection, plant)
+        catalogue = PlantCatalogue(connection, plant)
         lives = read_lives(connection, catalogue, _of_tools(connection, catalogue, wanted), *recent)
         lives = [each for each in lives if wanted(each.machine, each.edge.tool, each.settings)]
         found = list(islice(_newest_first(connection, lives, program, left_out), most))
@@ -83,7 +83,9 @@ def export_lives(
     return Export(Dataset(about, tuple(exported)), left_out)
 
 
-def _of_tools(connection: Connection, catalogue: Catalogue, wanted: Wanted) -> ColumnElement[bool]:
+def _of_tools(
+    connection: Connection, catalogue: PlantCatalogue, wanted: Wanted
+) -> ColumnElement[bool]:
     """Picks the tools that have ever been wanted, so that the plant's other lives are not read."""
     edge = EDGES.c
     held = select(edge.machine, edge.tool, edge.type, edge.grade, edge.model).distinct()

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from edgelife.messages import Edge, ToolSettings
 from edgelife.tooling.end_of_life import End, came_out_used_up, doubt_about_age, end_of_life
-from edgelife_history.catalogue import Catalogue
+from edgelife_history.catalogue import PlantCatalogue
 from edgelife_history.odometer import SLACK_S
 from edgelife_history.schema import EDGES, EVENTS, INSPECTIONS, SETTINGS_COLUMNS
 from edgelife_history.stories import EDGE_COLUMNS
@@ -53,7 +53,7 @@ class PastLife(Struct, frozen=True, gc=False):
 
 
 def read_lives(
-    connection: Connection, catalogue: Catalogue, *which: ColumnElement[bool]
+    connection: Connection, catalogue: PlantCatalogue, *which: ColumnElement[bool]
 ) -> list[PastLife]:
     """The edges that meet the conditions, without those undone, in the order that they went in."""
     which = (*which, ~_edge.undone)

@@ -10,7 +10,7 @@ from edgelife import topics, wire
 from edgelife.archive import ALL_EVENTS, EventFilter, Money, PartLoads
 from edgelife.messages import Edge, Estimate, Event, Listing, Reading, Record
 from edgelife.plant import Plant
-from edgelife_history.catalogue import Catalogue, read_listings
+from edgelife_history.catalogue import PlantCatalogue, read_listings
 from edgelife_history.database import Database
 from edgelife_history.events import matching, write_events
 from edgelife_history.lives import PastLife, read_lives
@@ -137,7 +137,7 @@ class History:
     def lives_ended(self, from_ns: int, to_ns: int) -> list[PastLife]:
         within = EDGES.c.ended_ns >= from_ns, EDGES.c.ended_ns < to_ns
         with self.database.reading() as connection:
-            return read_lives(connection, Catalogue(connection, self._plant), *within)
+            return read_lives(connection, PlantCatalogue(connection, self._plant), *within)
 
 
 def _of_tool(machine: str, tool: str) -> tuple[ColumnElement[bool], ...]:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from edgelife.messages import Estimate, Story, ToolSettings
 from edgelife.prior import Prior
-from edgelife_rul.estimating.count import Count, count_left
+from edgelife_rul.estimating.count import CountLeft, count_left
 from edgelife_rul.estimating.edge_in_use import EdgeInUse
 from edgelife_rul.estimating.pace import Pace
 from edgelife_rul.inherited import Inherited
@@ -48,7 +48,7 @@ class ToolState(Struct):
         return edge.unwatched_s + inherited_s
 
     @property
-    def count(self) -> Count:
+    def count(self) -> CountLeft:
         return count_left(self.life.story, self.life.age_s, self.part_cut_s)
 
     def change_edge(self, story: Story) -> None:

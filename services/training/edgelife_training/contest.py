@@ -50,7 +50,7 @@ class Terms:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Performance:
     """Of one way of changing the held-out edges."""
 
     change_s: Numbers
@@ -59,7 +59,7 @@ class Outcome:
     rmse_s: float = np.nan
     """Of remaining life, which a count does not estimate."""
 
-    def cost_over(self, rival: "Outcome") -> float:
+    def cost_over(self, rival: "Performance") -> float:
         return self.cost.cost_per_hour / rival.cost.cost_per_hour
 
 
@@ -85,16 +85,16 @@ class Contest:
         return [hold_out(self._dataset, group) for group in deal(lives, folds, seed=0)]
 
     @cached_property
-    def baseline(self) -> Outcome:
+    def baseline(self) -> Performance:
         return self.of(cross_validated(BASELINE_MODEL, self))
 
     @cached_property
-    def count(self) -> Outcome | None:
+    def count(self) -> Performance | None:
         count_s = self.terms.count_s
         return self._changing_at([count_s] * len(self._ends_s)) if count_s else None
 
     @cached_property
-    def fixed_interval(self) -> Outcome:
+    def fixed_interval(self) -> Performance:
         """For each life, the best count of the lives outside its fold."""
         chosen_s: dict[Life, float] = {}
         for split in self.splits:
@@ -104,14 +104,14 @@ class Contest:
         return self._changing_at([chosen_s[life] for life in self.held_out.lives])
 
     @cached_property
-    def active(self) -> Outcome | None:
+    def active(self) -> Performance | None:
         try:
             return self.of(stream(self._active, self.held_out)) if self._active else None
         except UserError as misfit:
             logger.warning("the active version is no rival: %s", misfit)
             return None
 
-    def of(self, estimates: Sequence[LifeEstimates]) -> Outcome:
+    def of(self, estimates: Sequence[LifeEstimates]) -> Performance:
         """`estimates` is in the order of `held_out`. To say nothing is to say no life is left."""
         errors_s = [
             (np.nan_to_num(each.rul_s) - (end_s - each.life.age_s))[each.life.age_s < end_s]
@@ -121,16 +121,16 @@ class Contest:
         changes = self._changing_at([each.change_now_s for each in estimates])
         return replace(changes, rmse_s=rms(np.concatenate(errors_s)))
 
-    def clearly_cheaper(self, one: Outcome, other: Outcome, margin: float) -> bool:
+    def clearly_cheaper(self, one: Performance, other: Performance, margin: float) -> bool:
         """By at least that share, and by more than would come and go with other lives."""
         ratio, log_error = cost_ratio(
             *self._lasted, one.change_s, other.change_s, self.terms.overrun_cost
         )
         return ratio < 1 - margin and log(ratio) < -Z90 * log_error
 
-    def _changing_at(self, ages_s: Sequence[float | None]) -> Outcome:
+    def _changing_at(self, ages_s: Sequence[float | None]) -> Performance:
         change_s = np.array(ages_s, float)
-        return Outcome(change_s, cost_of(*self._lasted, change_s, self.terms.overrun_cost))
+        return Performance(change_s, cost_of(*self._lasted, change_s, self.terms.overrun_cost))
 
 
 def cross_validated(model: str, contest: Contest) -> list[LifeEstimates]:

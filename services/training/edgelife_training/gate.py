@@ -8,7 +8,14 @@ import msgspec
 from edgelife.bundle import Bundle, Manifest
 from edgelife.dataset import Dataset
 from edgelife.model_overview import Scorecard
-from edgelife_training.contest import FEWEST_LIVES, Contest, Outcome, Terms, cross_validated, unseen
+from edgelife_training.contest import (
+    FEWEST_LIVES,
+    Contest,
+    Performance,
+    Terms,
+    cross_validated,
+    unseen,
+)
 from edgelife_training.models import BASELINE_MODEL
 from edgelife_training.streaming import stream
 
@@ -58,7 +65,9 @@ def _too_little(contest: Contest) -> Verdict:
     return Verdict(None, why, {"lives": contest.ends})
 
 
-def _verdict(contest: Contest, senses: bool, ours: Outcome, by_age: list[Outcome]) -> Verdict:
+def _verdict(
+    contest: Contest, senses: bool, ours: Performance, by_age: list[Performance]
+) -> Verdict:
     baselines = [contest.baseline, *by_age]
     count, active = contest.count, contest.active
     card = Scorecard(
@@ -78,7 +87,7 @@ def _verdict(contest: Contest, senses: bool, ours: Outcome, by_age: list[Outcome
     return Verdict(not fault, f"{fault}; {card}" if fault else str(card), scores)
 
 
-def _fault(contest: Contest, senses: bool, ours: Outcome, baselines: list[Outcome]) -> str:
+def _fault(contest: Contest, senses: bool, ours: Performance, baselines: list[Performance]) -> str:
     """Why the candidate should not serve; empty if it should."""
     margin = _LUCK / sqrt(contest.ends)
     lead = 1 - ours.rmse_s / max(min(each.rmse_s for each in baselines), 1e-9)

@@ -21,7 +21,7 @@ from edgelife_training.counts.endings import with_inferred_reasons
 LATEST_LIVES = 200
 
 
-class Lives(NamedTuple):
+class TrainingLives(NamedTuple):
     dataset: Dataset
     terms: Terms
     summary: str
@@ -40,7 +40,7 @@ class PlantLives:
         self.names = sorted(self._users)
         """Of the models of all tools that are listed or have cut."""
 
-    def of(self, name: str, ended_after: datetime | None = None) -> Lives:
+    def of(self, name: str, ended_after: datetime | None = None) -> TrainingLives:
         """Raises UserError if the tools of this name cannot share a model."""
 
         def wanted(machine: str, tool: str, settings: ToolSettings) -> bool:
@@ -51,7 +51,7 @@ class PlantLives:
             export = export_lives(history, self._plant, wanted, self._most, ended_after_ns=after_ns)
         terms = _terms(self._plant, self._users[name], export.dataset)
         export = export._replace(dataset=with_inferred_reasons(export.dataset, terms.count_s))
-        return Lives(export.dataset, terms, str(export))
+        return TrainingLives(export.dataset, terms, str(export))
 
 
 def _terms(plant: Plant, users: Sequence[ToolSettings], dataset: Dataset) -> Terms:

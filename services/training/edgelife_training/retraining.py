@@ -10,7 +10,7 @@ from edgelife_training.counts.advice import advise
 from edgelife_training.evaluation import has_signals
 from edgelife_training.gate import judge_training
 from edgelife_training.models import BASELINE_MODEL
-from edgelife_training.plant_lives import Lives, PlantLives
+from edgelife_training.plant_lives import PlantLives, TrainingLives
 from edgelife_training.shadowing import score_in_use
 
 
@@ -46,7 +46,9 @@ def retrain(
             yield _attempt(registry, name, lives, by, BASELINE_MODEL)[1]
 
 
-def _attempt(registry: Registry, name: str, lives: Lives, by: str, model: str) -> tuple[bool, str]:
+def _attempt(
+    registry: Registry, name: str, lives: TrainingLives, by: str, model: str
+) -> tuple[bool, str]:
     """Whether this kind of model passes the gate, and what was done about it."""
     dataset, terms, _ = lives
     data, decisions = _described(lives), registry.decisions(name)
@@ -68,7 +70,7 @@ def _attempt(registry: Registry, name: str, lives: Lives, by: str, model: str) -
     return verdict.passed, f"version {version} ({model}) {fate}: {verdict.why}"
 
 
-def _described(lives: Lives) -> str:
+def _described(lives: TrainingLives) -> str:
     """It changes with anything that would change the model, but the lives' own signals."""
     terms = lives.terms
     facts = [

@@ -2,7 +2,7 @@
 
 from edgelife.messages import SECOND_NS, Watermark
 from edgelife.plant import Machine
-from edgelife_daq.control.link import Count, TableRow
+from edgelife_daq.control.link import ShownCount, TableRow
 from edgelife_daq.control.simulated import screens
 from edgelife_daq.simulator import moves
 from tests.support.controls import START_NS, Bench
@@ -67,7 +67,7 @@ def _shown(screen, habit):
     if habit == "dead part counter":
         values["parts"] = 0
     table = [
-        TableRow(each, count=Count(used, "parts", limit=COUNTS[f"T{each}"]))
+        TableRow(each, count=ShownCount(used, "parts", limit=COUNTS[f"T{each}"]))
         for each, used in screen.used.items()
     ]
     return values, table if habit == "tool table" else None

@@ -7,7 +7,7 @@ from typing import Literal
 from edgelife.messages import Record
 from edgelife.tooling.ids import on_path, sister_of, station_of
 from edgelife_daq.control.items import Item, Roles, Values, number
-from edgelife_daq.control.link import Count
+from edgelife_daq.control.link import ShownCount
 from edgelife_daq.control.lives import Lives
 from edgelife_daq.control.memory import Memory
 
@@ -88,7 +88,7 @@ class Changes:
             if (down := self._runs_down(counter, name, count, now_ns)) is not None:
                 yield from self._lives.count(name, count._replace(down=down), now_ns)
 
-    def _runs_down(self, counter: Item, tool: str, count: Count, now_ns: int) -> bool | None:
+    def _runs_down(self, counter: Item, tool: str, count: ShownCount, now_ns: int) -> bool | None:
         if counter.counts:
             return counter.counts == "down"
         learned = self._memory.runs_down
@@ -157,7 +157,9 @@ class Changes:
         return self._marked_parts == list(range(parts + 1 - _MARKS_IN_A_ROW, parts + 1))
 
 
-def counts_shown(roles: Roles, values: Values, tool: str | None, path: str) -> dict[str, Count]:
+def counts_shown(
+    roles: Roles, values: Values, tool: str | None, path: str
+) -> dict[str, ShownCount]:
     """By tool. Which way they run is left open."""
     if "life_counter" not in roles:
         return {}
@@ -175,7 +177,9 @@ def counts_shown(roles: Roles, values: Values, tool: str | None, path: str) -> d
     # A limit with no unit of its own has the counter's.
     factor = 1.0 if limit and limit.unit else counter.unit_factor
     return {
-        name: Count(value, _unit(counter), False, whole * factor if whole and whole > 0 else None)
+        name: ShownCount(
+            value, _unit(counter), False, whole * factor if whole and whole > 0 else None
+        )
         for name, value, whole in shown
         if value is not None and (value >= 0 or counter.counts == "down")
     }

@@ -8,7 +8,7 @@ from edgelife.plant import Machine
 from edgelife.plant.schema import MAX_TOOLS
 from edgelife.tooling.ids import station_of
 from edgelife_daq.control.explaining import lacking, taken
-from edgelife_daq.control.link import Count
+from edgelife_daq.control.link import ShownCount
 from edgelife_daq.control.looking import Look
 
 
@@ -38,7 +38,7 @@ def _notes(look: Look, machine: Machine) -> Iterator[str]:
 
 def _tools(look: Look) -> list[str]:
     """Sisters share their station's line, and the shortest of their lives."""
-    counts: dict[str, list[Count]] = {station_of(tool): [] for tool in look.tools}
+    counts: dict[str, list[ShownCount]] = {station_of(tool): [] for tool in look.tools}
     names = {}
     for row in look.table:
         station = station_of(look.state.table.name(row))
@@ -56,7 +56,7 @@ def _tools(look: Look) -> list[str]:
     return lines
 
 
-def _life(count: Count | None) -> str:
+def _life(count: ShownCount | None) -> str:
     if not (count and count.limit and 1 <= count.limit <= 1e9):
         return ""
     if count.unit == "parts":

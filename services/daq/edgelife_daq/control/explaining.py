@@ -7,11 +7,11 @@ from edgelife.errors import UserError
 from edgelife.messages import Context
 from edgelife.plant import Machine
 from edgelife.plant.control import Control, ControlItems
+from edgelife_daq.check_line import CheckLine
 from edgelife_daq.control.items import Item, Values
 from edgelife_daq.control.link import LinkError, MismatchError
 from edgelife_daq.control.looking import Look, look_at
 from edgelife_daq.control.path import Path
-from edgelife_daq.finding import Finding
 
 _SIGNS_OF_FEEDING = ("feeding", "cutting_time", "motion", "feed")
 _SIGNS_OF_CHANGE = ("life_counter", "wear_offset", "new_edge")
@@ -20,33 +20,33 @@ _LONGEST_VALUE = 40
 
 def try_control(
     machine_id: str, machine: Machine, control: Control, seconds: float
-) -> Iterator[Finding]:
+) -> Iterator[CheckLine]:
     subject = f"{machine_id} control"
     try:
         look = look_at(control, machine, seconds)
     except (LinkError, MismatchError, UserError) as error:
-        yield Finding(subject, f"{control.address}: {error}", ok=False)
+        yield CheckLine(subject, f"{control.address}: {error}", ok=False)
         return
     for path in look.state.paths.values():
         of_path = f"{subject} path {path.name}" if path.name else subject
         yield _reported(of_path, path, look.state.values, machine)
         for role, text in taken(path, look.state.values).items():
-            yield Finding(f"{of_path} {role}", text)
+            yield CheckLine(f"{of_path} {role}", text)
         for what, (text, ok) in lacking(look, path, machine).items():
-            yield Finding(f"{of_path} lacks {what}", text, ok)
+            yield CheckLine(f"{of_path} lacks {what}", text, ok)
     if look.table:
         counted = sum(row.count is not None for row in look.table)
         text = f"{len(look.table)} tools, {counted} of them with a life counter"
-        yield Finding(f"{subject} tool table", text)
+        yield CheckLine(f"{subject} tool table", text)
     if look.unfollowed_paths:
         text = f"{look.unfollowed_paths} more, not followed; list each under `paths` to follow it"
-        yield Finding(f"{subject} paths", text)
+        yield CheckLine(f"{subject} paths", text)
     first = look.state.paths[""]
     for name, level in first.levels().items():
         items = ", ".join(each.label for each in first.items.channels[name])
         known = not math.isnan(level)
         text = f"from {items}, level {level:.4g}" if known else f"{items} has no number to give"
-        yield Finding(f"{machine_id} {name}", text, known)
+        yield CheckLine(f"{machine_id} {name}", text, known)
 
 
 def taken(path: Path, values: Values) -> dict[str, str]:
@@ -97,11 +97,11 @@ def _described(role: str, item: Item, values: Values) -> str:
     return f"{item.label}, now {value or 'blank'}{unit} ({item.why}{note})"
 
 
-def _reported(subject: str, path: Path, values: Values, machine: Machine) -> Finding:
+def _reported(subject: str, path: Path, values: Values, machine: Machine) -> CheckLine:
     context = path.said or Context("", 0, 0)
     if all(item.text(values) is None for items in path.items.roles.values() for item in items):
         text = "all is UNAVAILABLE; check the machine and its adapter"
-        return Finding(subject, text, ok=bool(path.name))
+        return CheckLine(subject, text, ok=bool(path.name))
     tool = context.tool and machine.tool_name(context.tool)
     if tool and machine.leaves_out(tool):
         tool += " (not under `tools`)"
@@ -109,4 +109,4 @@ def _reported(subject: str, path: Path, values: Values, machine: Machine) -> Fin
     said = {"tool": tool, "running": running, "program": context.program, "parts": context.parts}
     said |= {name: f"{value:g}" for name, value in context.conditions.items()}
     text = ", ".join(f"{name} {'unknown' if it is None else it}" for name, it in said.items())
-    return Finding(subject, text)
+    return CheckLine(subject, text)

@@ -14,7 +14,7 @@ class MismatchError(Exception):
     """The plant file is wrong about the control: a name, a login or a certificate."""
 
 
-class Count(NamedTuple):
+class ShownCount(NamedTuple):
     """A life counter as the control shows it."""
 
     value: float
@@ -33,7 +33,7 @@ class TableRow:
     """What the `sister` item says while this tool is in use."""
     asset: str = ""
     """Changes when another tool takes this one's place."""
-    count: Count | None = None
+    count: ShownCount | None = None
     wear_offset: float | None = None
     """The sum of its wear offsets' sizes."""
     name: str = ""

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from edgelife.messages import SECOND_NS, LifeCounter, NewEdge, Record
 from edgelife.tooling.ids import sister_of, station_of
-from edgelife_daq.control.link import Count
+from edgelife_daq.control.link import ShownCount
 
 BY = "control"
 _MOST_TOOLS = 4000
@@ -35,7 +35,7 @@ class Lives:
         self._machine_id, self._known = machine_id, known
         self._unwatched = set(known)
         self._used: set[str] = set()
-        self._said: dict[str, tuple[Count, int]] = {}
+        self._said: dict[str, tuple[ShownCount, int]] = {}
 
     def lose_sight(self) -> None:
         self._unwatched = set(self._known)
@@ -93,7 +93,7 @@ class Lives:
         if is_cleared and known.value is None:  # a life counter is the better witness
             yield from self.changed(tool, now_ns)
 
-    def direction(self, tool: str, count: Count, now_ns: int) -> bool | None:
+    def direction(self, tool: str, count: ShownCount, now_ns: int) -> bool | None:
         """Whether the counter runs down, once a move shows it: work is a step, a reset a jump."""
         known = self._of(tool, now_ns)
         if known.value in (None, count.value) or tool in self._unwatched:
@@ -104,7 +104,7 @@ class Lives:
         is_step = abs(step) <= (2 if count.unit == "parts" else 120) and count.value > 0
         return step < 0 if is_step or abs(step) <= 1 else step > 0
 
-    def count(self, tool: str, count: Count, now_ns: int) -> Iterator[Record]:
+    def count(self, tool: str, count: ShownCount, now_ns: int) -> Iterator[Record]:
         known = self._of(tool, now_ns)
         before, known.value = known.value, count.value
         known.highest = max(known.highest, count.value)

@@ -10,7 +10,7 @@ from edgelife.plant import Machine
 from edgelife.plant.control import Control
 from edgelife_daq.control.changes import counts_shown
 from edgelife_daq.control.choosing import choose
-from edgelife_daq.control.link import Count, TableRow
+from edgelife_daq.control.link import ShownCount, TableRow
 from edgelife_daq.control.memory import Memory
 from edgelife_daq.control.protocols import connect
 from edgelife_daq.control.state import ControlState
@@ -23,7 +23,7 @@ class Look:
     table: list[TableRow]
     tools: list[str]
     """Those that were seen in use."""
-    limits: dict[str, Count]
+    limits: dict[str, ShownCount]
     """By tool, from the items `life_limit` and `life_counter`."""
     unfollowed_paths: int
 
@@ -35,7 +35,7 @@ def look_at(control: Control, machine: Machine, seconds: float) -> Look:
         chosen, report = choose(link, control, machine), link.read()
         table, end_s = report.table or [], time.monotonic() + seconds
         records: list[Record] = [*state.resume(chosen, report, clock.now_ns())]
-        limits: dict[str, Count] = {}
+        limits: dict[str, ShownCount] = {}
         while True:
             records += state.take(link.read(), clock.now_ns())
             for path in state.paths.values():

@@ -62,7 +62,7 @@ class PartCounter(Struct):
         return 0
 
 
-class Repeats:
+class ProgramRepeats:
     """Finds a program's repeats: from its ends, or from the order of its tools if it never ends.
 
     A run counts only beside another of about its length, so a trial or an aborted run does not.

@@ -14,7 +14,7 @@ from edgelife_daq.control.items import Values
 from edgelife_daq.control.link import Report
 from edgelife_daq.control.lives import Lives
 from edgelife_daq.control.memory import Memory
-from edgelife_daq.control.parts import MAX_PARTS_AT_ONCE, Repeats
+from edgelife_daq.control.parts import MAX_PARTS_AT_ONCE, ProgramRepeats
 from edgelife_daq.control.path import Path
 from edgelife_daq.control.tool_table import ToolTable
 
@@ -33,7 +33,7 @@ class ControlState:
         self._held: dict[str, HeldLevels] = {}
         self._keys: set[str] = set()
         self._changes: dict[str, Changes] = {}
-        self._lives, self._repeats = Lives(machine_id, memory.tools), Repeats(memory.parts)
+        self._lives, self._repeats = Lives(machine_id, memory.tools), ProgramRepeats(memory.parts)
         self.table = ToolTable(self._lives)
         self._parts_watched = False
         self._heard_ns = 0

@@ -21,7 +21,7 @@ _JUMP_STEPS = 2.5
 _LEAST_TICKS = 1e9
 
 
-class Candidate(NamedTuple):
+class PossibleClock(NamedTuple):
     at: int
     name: str
     unit: str
@@ -43,7 +43,7 @@ def names_a_time(name: str, unit: str) -> bool:
     return unit.casefold() in UNIT_S or bool(_TIME_NAME.fullmatch(name.casefold()))
 
 
-def find_clocks(columns: Sequence[Candidate], named: Mapping[str, str]) -> list[TimeColumn]:
+def find_clocks(columns: Sequence[PossibleClock], named: Mapping[str, str]) -> list[TimeColumn]:
     """Every column that holds a time, the best first. `named` are a person's, with any unit."""
     told = [c._replace(unit=named[c.name] or c.unit) for c in columns if c.name in named]
     others = filter(None, (_clock(c, named=False) for c in columns if c.name not in named))
@@ -51,7 +51,7 @@ def find_clocks(columns: Sequence[Candidate], named: Mapping[str, str]) -> list[
     return [*filter(None, (_clock(column, named=True) for column in told)), *evenest_first]
 
 
-def unnamed_clock(first: Candidate, given_hz: float | None) -> TimeColumn | None:
+def unnamed_clock(first: PossibleClock, given_hz: float | None) -> TimeColumn | None:
     """In a file with no header, a first column of evenly rising fractions is the time."""
     if first.name != "ch0" or not _is_a_ramp(first.values):
         return None
@@ -86,7 +86,7 @@ def first_jump(seconds: NDArray[np.float64], rate_hz: float) -> int | None:
     return int(jumps[0]) + 1 if len(jumps) else None
 
 
-def _clock(column: Candidate, named: bool) -> TimeColumn | None:
+def _clock(column: PossibleClock, named: bool) -> TimeColumn | None:
     """A time with no unit is in seconds if it has fractions. Whole numbers could be anything."""
     values = column.values
     if values.dtype.kind in "mM":
@@ -101,7 +101,7 @@ def _clock(column: Candidate, named: bool) -> TimeColumn | None:
     return TimeColumn(column.at, None, None, None) if named else None
 
 
-def _timed(column: Candidate, unit_s: float) -> TimeColumn:
+def _timed(column: PossibleClock, unit_s: float) -> TimeColumn:
     first = column.values[0]
     start_s = float(elapsed_s(first, np.zeros((), first.dtype), unit_s))
     rate_hz = _even_rate_hz(elapsed_s(column.values, first, unit_s))

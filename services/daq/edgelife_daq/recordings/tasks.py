@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from edgelife.errors import UserError
 from edgelife.messages.signals import BLOCK_BYTES, MAX_RATE_HZ, MIN_RATE_HZ
 from edgelife_daq.recordings.clock import (
-    Candidate,
+    PossibleClock,
     TimeColumn,
     counts_ticks,
     elapsed_s,
@@ -66,7 +66,7 @@ class RecordedTask:
         self._path, self._group = path, group
         first = next(group.read(kept, max(1, PIECE_VALUES // len(kept))), ())
         columns = [
-            Candidate(at, group.names[at], group.units[at], values)
+            PossibleClock(at, group.names[at], group.units[at], values)
             for at, values in zip(kept, first, strict=False)
         ]
         clocks = find_clocks(columns, time_units)

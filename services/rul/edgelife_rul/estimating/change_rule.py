@@ -2,7 +2,7 @@
 
 from edgelife.plant.schema import CHANGE_NOW_SHARE
 from edgelife.prior import Prior
-from edgelife_rul.estimating.count import Count
+from edgelife_rul.estimating.count import CountLeft
 from edgelife_rul.estimating.edge_in_use import EdgeInUse
 
 BY_RULE = ("model", "survival")
@@ -11,7 +11,7 @@ _WARY_LEAD = 0.25
 """A reading brings the count forward only once it leaves less than this share of the life."""
 
 
-def until_change_s(life: EdgeInUse, prior: Prior | None, count: Count) -> float | None:
+def until_change_s(life: EdgeInUse, prior: Prior | None, count: CountLeft) -> float | None:
     """Negative once the change is due. None if no model has brought a rule."""
     if prior is None or (rule := prior.rule) is None:
         return None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from edgelife.messages import Story
 
 
-class Count(NamedTuple):
+class CountLeft(NamedTuple):
     """Each figure is None if it is not known. What is left is negative once the count is past."""
 
     left_s: float | None = None
@@ -15,7 +15,7 @@ class Count(NamedTuple):
     whole_parts: float | None = None
 
 
-def count_left(story: Story, age_s: float, part_cut_s: float | None) -> Count:
+def count_left(story: Story, age_s: float, part_cut_s: float | None) -> CountLeft:
     """Work in other jobs has used its share of their counts, and so the same share of this one."""
     settings, parts = story.settings, story.edge.parts
     share, own_s = 1.0, age_s
@@ -39,5 +39,5 @@ def count_left(story: Story, age_s: float, part_cut_s: float | None) -> Count:
     if whole_parts and left_parts is not None and part_cut_s:
         if left_s is None or left_parts * part_cut_s < left_s:
             left_s, whole_s = left_parts * part_cut_s, whole_parts * part_cut_s
-        return Count(left_s, whole_s)
-    return Count(left_s, whole_s, left_parts, whole_parts)
+        return CountLeft(left_s, whole_s)
+    return CountLeft(left_s, whole_s, left_parts, whole_parts)

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from edgelife.messages import Edge, Interval, Method, Reading, Story
 from edgelife.prior import Prior
 from edgelife_rul.estimating.belief import Belief, Residual
-from edgelife_rul.estimating.count import Count
+from edgelife_rul.estimating.count import CountLeft
 from edgelife_rul.estimating.load import left_by_load
 
 _GUESSED_LOG_SD = 0.5
@@ -44,7 +44,7 @@ class EdgeInUse(Struct):
     def edge(self) -> Edge:
         return self.story.edge
 
-    def go_by(self, reading: Reading | None, prior: Prior | None, count: Count) -> None:
+    def go_by(self, reading: Reading | None, prior: Prior | None, count: CountLeft) -> None:
         """Rebuilds the belief on the latest reading that stands, leaving no trace of any other."""
         unchanged, self.reading, self.inspected_prior = reading == self.reading, reading, None
         if prior is None or not self.sensed:
@@ -65,7 +65,7 @@ class EdgeInUse(Struct):
         if prior:
             self._inspect(reading, prior)
 
-    def outlook(self, prior: Prior | None, count: Count) -> Outlook:
+    def outlook(self, prior: Prior | None, count: CountLeft) -> Outlook:
         """The load may cut a count or a model short, but is not trusted to extend either."""
         other = self._without_load(prior, count)
         left = left_by_load(self.story.load, self.age_s, self.story.settings.load_rise)
@@ -77,7 +77,7 @@ class EdgeInUse(Struct):
             return other
         return Outlook("load", left, other.wear_um)
 
-    def _without_load(self, prior: Prior | None, count: Count) -> Outlook:
+    def _without_load(self, prior: Prior | None, count: CountLeft) -> Outlook:
         if believed := prior or self.inspected_prior:
             speaking = self.sensed and not self.withheld
             left = self.belief.remaining_s(self.age_s, believed)
@@ -102,7 +102,7 @@ class EdgeInUse(Struct):
             self.residuals = dict(recent) | {reading.id: self.belief.reading}
 
 
-def _as_safe_as(count: Count, left: Interval) -> Interval:
+def _as_safe_as(count: CountLeft, left: Interval) -> Interval:
     """A reading that bears the count out must not bring the alarms on sooner than the count."""
     if not (count.left_s and count.left_s > 0):
         return left

@@ -3,7 +3,7 @@
 from edgelife.messages import Estimate, Interval, Method, Record, Story
 from edgelife.units import spoken_duration
 from edgelife_rul.estimating.change_rule import BY_RULE, until_change_s
-from edgelife_rul.estimating.count import Count
+from edgelife_rul.estimating.count import CountLeft
 from edgelife_rul.estimating.edge_in_use import by_count
 from edgelife_rul.tool import ToolState
 
@@ -70,7 +70,7 @@ def _goes_by_parts(story: Story, method: Method, part_cut_s: float | None) -> bo
 
 
 def _by_rule_s(
-    tool: ToolState, method: Method, count: Count, by_bound_s: float | None
+    tool: ToolState, method: Method, count: CountLeft, by_bound_s: float | None
 ) -> float | None:
     """The time until the change, where the model's rule decides it and not the lower bound."""
     left_s = until_change_s(tool.life, tool.prior, count)
@@ -80,7 +80,7 @@ def _by_rule_s(
     return left_s if by_bound_s is None or method in BY_RULE else min(left_s, by_bound_s)
 
 
-def _fresh_lasts_s(tool: ToolState, count: Count, rul_s: Interval | None) -> float | None:
+def _fresh_lasts_s(tool: ToolState, count: CountLeft, rul_s: Interval | None) -> float | None:
     pace = tool.pace
     if count.whole_parts and pace.part_work_s and rul_s is None:
         return count.whole_parts * pace.part_work_s

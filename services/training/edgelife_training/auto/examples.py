@@ -8,8 +8,8 @@ import numpy as np
 from edgelife.dataset import Life
 from edgelife_training.auto.facts import Examples, Facts
 from edgelife_training.auto.sampling import Rows, Sampler
-from edgelife_training.auto.signs import Signs
 from edgelife_training.auto.targets import Target
+from edgelife_training.auto.wear_signs import Signs
 from edgelife_training.clock import Clock
 from edgelife_training.conditions import settings_of
 from edgelife_training.tracing import Cuts

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from edgelife_training.auto.signs import Signs
+from edgelife_training.auto.wear_signs import Signs
 from edgelife_training.survival import Array
 
 NEAR_END = 0.04

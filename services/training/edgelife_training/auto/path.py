@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from edgelife_training.auto.facts import Examples, Facts, stretched
-from edgelife_training.auto.signs import Selection
+from edgelife_training.auto.feature_selection import Selection
 from edgelife_training.survival import Array
 
 _LEFT = np.linspace(0.05, 7, 32)

@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 
 from edgelife_training.auto.facts import Examples, Facts, squeezed, stretched
-from edgelife_training.auto.signs import Selection, Signs
+from edgelife_training.auto.feature_selection import Selection
+from edgelife_training.auto.wear_signs import Signs
 from edgelife_training.survival import Array
 
 _HEADROOM = 0.5

@@ -21,7 +21,7 @@ from edgelife.inputs import (
     recent_at,
 )
 from edgelife.wear_trend import WearTrend, mean_of_known
-from edgelife_training.auto.signs import Signs
+from edgelife_training.auto.wear_signs import Signs
 from edgelife_training.clock import Clock
 from edgelife_training.conditions import Scale, setting_columns, settings_of
 from edgelife_training.survival import Array

@@ -14,9 +14,9 @@ from edgelife_training.auto.examples import Sample, examples_of, facts_of, take_
 from edgelife_training.auto.facts import Learner, Member
 from edgelife_training.auto.path import PathFilter, path_from_own_start
 from edgelife_training.auto.sampling import Sampler, signal_columns
-from edgelife_training.auto.signs import Signs
 from edgelife_training.auto.targets import LifeLeft, Target, Wear
 from edgelife_training.auto.trials import try_members
+from edgelife_training.auto.wear_signs import Signs
 from edgelife_training.change_rule import CLEAR_SAVING, choose_count_s, choose_rule
 from edgelife_training.clock import Clock, fit_clock, fit_prior, held_out_clocks
 from edgelife_training.conditions import conditions_alone

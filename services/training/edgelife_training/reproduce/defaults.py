@@ -11,8 +11,8 @@ from edgelife.dataset import Dataset, Life
 from edgelife.prior import CUSTOMARY_LIMIT_UM
 from edgelife_training import clock
 from edgelife_training.auto.facts import Examples, Facts
+from edgelife_training.auto.feature_selection import Selection
 from edgelife_training.auto.regressions import Recipe
-from edgelife_training.auto.signs import Selection
 from edgelife_training.auto.training import Auto, Design, fit_auto
 from edgelife_training.change_rule import Forecasts
 from edgelife_training.evaluation import evaluate, has_signals, splits

@@ -10,7 +10,7 @@ from edgelife.messages import SECOND_NS
 from edgelife.plant import Machine
 from edgelife.topics import SIGNALS
 from edgelife_daq.control.choosing import choose
-from edgelife_daq.control.link import Count, LinkError, MismatchError
+from edgelife_daq.control.link import LinkError, MismatchError, ShownCount
 from edgelife_daq.control.memory import Memory
 from edgelife_daq.control.mtconnect import agent as client
 from edgelife_daq.control.mtconnect.agent import Agent
@@ -125,13 +125,16 @@ def test_a_data_sets_entry_is_named_by_its_key(answering):
 @pytest.mark.parametrize(
     ("life", "count"),
     [
-        ('type="PART_COUNT" countDirection="UP" limit="60">7', Count(7, "parts", False, 60)),
+        ('type="PART_COUNT" countDirection="UP" limit="60">7', ShownCount(7, "parts", False, 60)),
         (
             'type="PART_COUNT" countDirection="DOWN" initial="60" limit="0">7',
-            Count(7, "parts", True, 60),
+            ShownCount(7, "parts", True, 60),
         ),
-        ('type="MINUTES" countDirection="DOWN" limit="20">5', Count(300, "s", True, 1200)),
-        ('type="MINUTES" countDirection="UP" initial="5" limit="20">6', Count(60, "s", False, 900)),
+        ('type="MINUTES" countDirection="DOWN" limit="20">5', ShownCount(300, "s", True, 1200)),
+        (
+            'type="MINUTES" countDirection="UP" initial="5" limit="20">6',
+            ShownCount(60, "s", False, 900),
+        ),
         ('type="WEAR" countDirection="UP" limit="0.3">0.1', None),
     ],
     ids=range(5),

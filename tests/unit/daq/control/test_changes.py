@@ -3,7 +3,7 @@ import copy
 import pytest
 
 from edgelife.messages import NewEdge
-from edgelife_daq.control.link import Count, TableRow
+from edgelife_daq.control.link import ShownCount, TableRow
 from edgelife_daq.control.memory import MemoryFile
 from tests.support.controls import Bench
 
@@ -107,7 +107,7 @@ def test_a_cleared_wear_offset_is_a_change_and_a_corrected_one_is_not(offsets, c
 
 def test_a_reset_a_cleared_offset_and_a_new_asset_together_are_one_change():
     def table(asset, used, offset):
-        return [TableRow("4", asset, asset, Count(used, "parts", limit=60), offset)]
+        return [TableRow("4", asset, asset, ShownCount(used, "parts", limit=60), offset)]
 
     bench = Bench("tool").start(tool=1, table=table("A", 59, 0.1))
     for rows in (table("B", 59, 0.1), table("B", 0, 0.1), table("B", 0, 0)):
@@ -147,7 +147,7 @@ def test_new_edge_pointed_at_a_life_counter_is_read_as_one(item, false_changes):
 
 def test_an_asset_that_is_replaced_ends_its_edge_and_one_that_is_only_joined_does_not():
     def table(*assets):
-        return [TableRow("4", it, it, Count(0 if it == "B" else 9, "parts")) for it in assets]
+        return [TableRow("4", it, it, ShownCount(0 if it == "B" else 9, "parts")) for it in assets]
 
     bench = Bench("tool", items={"sister": "asset"}).start(tool=4, asset="A", table=table("A"))
     assert not bench.show(10, table=table("A", "B")).changed
@@ -156,6 +156,6 @@ def test_an_asset_that_is_replaced_ends_its_edge_and_one_that_is_only_joined_doe
 
 
 def test_a_tools_counter_is_told_again_once_the_tool_has_been_used():
-    table = [TableRow("9", count=Count(30, "parts"))]
+    table = [TableRow("9", count=ShownCount(30, "parts"))]
     bench = Bench("tool").start(tool=4, table=table).show(10, table=table, tool=9)
     assert bench.show(10, table=table).show(10, table=table).counted == [("9", 30, None)] * 2

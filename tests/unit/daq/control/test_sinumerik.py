@@ -1,6 +1,6 @@
 import pytest
 
-from edgelife_daq.control.link import Count
+from edgelife_daq.control.link import ShownCount
 from edgelife_daq.control.opcua.sinumerik import Sinumerik
 
 CHANNEL = {
@@ -54,9 +54,9 @@ def test_a_tool_goes_by_name_duplo_and_edge_and_a_feed_by_its_unit(variables):
     variables["Channel/State/actDNumber"] = 2
     assert said(variables, control, "tool") == "ROUGH/2-D2"
     assert {row.station: row.count or row.wear_offset for row in control.table()} == {
-        "ROUGH": Count(4, "parts", True, 6),
-        "ROUGH/2": Count(2 * 60, "s", True, 5 * 60),
-        "ROUGH/2-D2": Count(11 * 60, "s", True, 14 * 60),
+        "ROUGH": ShownCount(4, "parts", True, 6),
+        "ROUGH/2": ShownCount(2 * 60, "s", True, 5 * 60),
+        "ROUGH/2-D2": ShownCount(11 * 60, "s", True, 14 * 60),
         "DRILL": 0.5,
     }
 

@@ -26,7 +26,7 @@ class Message(NamedTuple):
     """The broker had kept it, from any time in the past."""
 
 
-class Broker:
+class MqttBroker:
     """Its network loop runs only within a call."""
 
     def __init__(self, control: Control) -> None:

@@ -7,7 +7,7 @@ from edgelife.plant.control import Control
 from edgelife_daq.control.items import Item, Roles, Values
 from edgelife_daq.control.link import Link, LinkError, MismatchError, Offer, Report
 from edgelife_daq.control.mqtt import ladder99
-from edgelife_daq.control.mqtt.broker import Broker, Message
+from edgelife_daq.control.mqtt.broker import Message, MqttBroker
 from edgelife_daq.control.mqtt.payloads import field_of, parsed
 
 QUIET_S = 0.3
@@ -17,7 +17,7 @@ _MOST_TOPICS = 20_000
 
 
 def connect(control: Control) -> Link:
-    broker = Broker(control)
+    broker = MqttBroker(control)
     try:
         broker.log_in()
         return BrokerLink(broker, control)
@@ -29,7 +29,7 @@ def connect(control: Control) -> Link:
 class BrokerLink:
     """An item's key is its topic, "#", and its field."""
 
-    def __init__(self, broker: Broker, control: Control) -> None:
+    def __init__(self, broker: MqttBroker, control: Control) -> None:
         self._broker, self._stale_after_s = broker, control.stale_after_s
         self._documents: dict[str, Any] = {}
         self._fields: dict[str, list[str]] = {}

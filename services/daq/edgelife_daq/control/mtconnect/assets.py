@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element
 
 from edgelife_daq.control.items import number
-from edgelife_daq.control.link import Count, TableRow
+from edgelife_daq.control.link import ShownCount, TableRow
 
 _SPENT = {"EXPIRED", "BROKEN", "UNAVAILABLE"}
 
@@ -27,7 +27,7 @@ def _statuses(asset: Element) -> set[str]:
     return {(each.text or "").strip() for each in statuses}
 
 
-def _count(asset: Element) -> Count | None:
+def _count(asset: Element) -> ShownCount | None:
     lives = {life.get("type"): life for life in asset.iterfind(".//{*}ToolLife")}
     life = lives.get("PART_COUNT", lives.get("MINUTES"))
     if life is None or (value := number(life.text)) is None:
@@ -43,5 +43,5 @@ def _count(asset: Element) -> Count | None:
         value, whole = max(0, value - (initial or 0)), limit and limit - (initial or 0)
     whole = whole if whole and whole > 0 else None
     if life.get("type") == "PART_COUNT":
-        return Count(value, "parts", down, whole)
-    return Count(60 * value, "s", down, whole and 60 * whole)
+        return ShownCount(value, "parts", down, whole)
+    return ShownCount(60 * value, "s", down, whole and 60 * whole)

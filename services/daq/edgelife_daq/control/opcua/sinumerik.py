@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from edgelife.plant.control import FEED_UNITS
 from edgelife.tooling.ids import tool_id
 from edgelife_daq.control.items import Item, Roles, Values, number, plain
-from edgelife_daq.control.link import Count, TableRow
+from edgelife_daq.control.link import ShownCount, TableRow
 from edgelife_daq.control.opcua.session import Session
 
 _VARIABLES = {
@@ -140,5 +140,5 @@ def _row(internal: str, name: str, kind: str | None, values: list[float | None])
     if (kind := plain(kind or "")) not in _LEFT_AND_SET:
         return TableRow(name, asset=internal, wear_offset=sum(map(abs, known)))
     left, whole = (each * (60 if kind == "1" else 1) for each in known)
-    count = Count(left, "s" if kind == "1" else "parts", True, whole if whole > 0 else None)
+    count = ShownCount(left, "s" if kind == "1" else "parts", True, whole if whole > 0 else None)
     return TableRow(name, asset=internal, count=count)

@@ -4,7 +4,7 @@ The standard has no tool in use, speed or load. Those are the maker's own nodes.
 """
 
 from edgelife_daq.control.items import Item, Roles, number, plain
-from edgelife_daq.control.link import Count, MismatchError, TableRow
+from edgelife_daq.control.link import MismatchError, ShownCount, TableRow
 from edgelife_daq.control.opcua.session import OBJECTS, Session
 
 _WHY = "OPC 40501 puts it there"
@@ -74,7 +74,7 @@ class Umati:
         return parts
 
 
-def _count(life: dict[str, str | None]) -> Count | None:
+def _count(life: dict[str, str | None]) -> ShownCount | None:
     value, kind = number(life.get("Value")), plain(life.get("Indication") or "")
     factor = _SECONDS.get(life.get("EngineeringUnits") or "") if kind == _TIME else 1
     if value is None or kind not in (_TIME, _PARTS) or not factor or not life.get("IsCountingUp"):
@@ -84,4 +84,6 @@ def _count(life: dict[str, str | None]) -> Count | None:
     low, high = (limit, start) if down else (start, limit)
     whole = (high - (low or 0)) * factor if high and high > (low or 0) else None
     value = (value - (low or 0)) * factor
-    return Count(value if down else max(0, value), "s" if kind == _TIME else "parts", down, whole)
+    return ShownCount(
+        value if down else max(0, value), "s" if kind == _TIME else "parts", down, whole
+    )

@@ -19,7 +19,7 @@ from tests.support.made_up_lives import (
     only_flagged,
     stopped_at,
 )
-from tests.unit.auto.scoring import score
+from tests.unit.training.auto.scoring import score
 
 
 def test_edges_taken_out_early_do_not_shorten_the_fitted_life():

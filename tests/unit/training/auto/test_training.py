@@ -17,7 +17,7 @@ from tests.support.made_up_lives import (
     only_flagged,
     stopped_at,
 )
-from tests.unit.auto.scoring import score
+from tests.unit.training.auto.scoring import score
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
