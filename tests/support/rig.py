@@ -25,7 +25,7 @@ from edgelife.plant import Plant
 from edgelife_daq.intake import Intake
 from edgelife_daq.simulator import simulate
 from edgelife_features.stage import FeaturesStage
-from edgelife_history.catalogue import Catalogue
+from edgelife_history.catalogue import PlantCatalogue
 from edgelife_history.hosting import high_waters
 from edgelife_history.lives import read_lives
 from edgelife_history.store import History
@@ -249,7 +249,7 @@ class Rig:
         """By edge, as the history has them."""
         self.store()
         with self.history.database.reading() as connection:
-            lives = read_lives(connection, Catalogue(connection, self.plant))
+            lives = read_lives(connection, PlantCatalogue(connection, self.plant))
         return {life.edge.id: life for life in lives}
 
     def store(self):
