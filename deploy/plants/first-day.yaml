@@ -39,7 +39,7 @@ machines:
   mill-1:
     control: {url: "http://mill-1:5000"}
     tools:
-      # Once a few lives are in the history, add `model: face-mill` and run `edgelife retrain`.
+      # Once a few lives are in the history, `edgelife retrain` learns a model for each `type`.
       T12: {type: 50 mm face mill, limit: 250um, life: 45min, teeth: 5}
 
 # To open the board to a tablet at the machine:
