@@ -18,6 +18,9 @@ _SIZE_BYTES = {"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12}
 _LEAST_WEAR_UM = 2.0
 _MOST_WEAR_UM = 5000.0
 
+UNDERCUT_SHARE = 0.6
+"""Wear does not heal, so a reading below this share of an earlier one says that it was a slip."""
+
 
 def wear_um(text: object) -> float:
     """Reads `250um` or `0.25 mm`. Like all here, it raises ValueError with a message for users."""

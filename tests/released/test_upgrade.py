@@ -76,6 +76,36 @@ def test_a_change_from_before_the_upgrade_can_be_undone_and_readings_follow(one_
     assert [age_s for age_s, *_ in facts["readings"]["rougher1"]] == [4, 8, 17]
 
 
+def test_a_reading_from_before_the_upgrade_is_overruled_by_a_new_one(one_process):
+    *_, last = (x for x in one_process.records(topics.WINDOWS) if isinstance(x, m.Inspection))
+    lathe = Lathe(start_ns=last.time_ns)
+    lathe.commands = 100
+
+    def after(*commands):
+        one_process.send(commands)
+        host(one_process.plant)
+        facts = day.facts(one_process)
+        (learned,) = (life[2] for name, life in facts["lives"].items() if "rougher1" in name)
+        return [max(flutes_um) for _, flutes_um, _ in facts["readings"]["rougher1"]], learned
+
+    def measured(wear_um):
+        return lathe.command(m.Inspection, tool="T1", edge="rougher1", flutes_um=(wear_um,))
+
+    # The edge was read at 92 µm in mid-life, and at 230 µm as it came out.
+    close, far_below = measured(200.0), measured(50.0)
+    with closing(History(one_process.plant)) as history:
+        old = history.readings("lathe", "rougher1")[-1]
+    withdrawal = lathe.command(m.Withdraw, tool="T1", reading=old.id)
+    assert after(withdrawal, close) == ([92, 200], [92, 200])
+    receipts = one_process.statuses()["lathe"].receipts
+    (refusal,) = (each.refusal for each in receipts if each.refusal)
+    assert "under release 0.1.0; to overrule it, enter a new reading" in refusal
+
+    assert after(far_below) == ([50], [50])
+    both = (lathe.command(m.Withdraw, tool="T1", reading=x.id) for x in (close, far_below))
+    assert after(*both) == ([92, 230], [92, 230])
+
+
 @pytest.mark.parametrize("parts", [None, 7], ids=["no_counter", "part_counter"])
 def test_the_stop_for_the_upgrade_is_in_the_age_of_an_edge_at_work(one_process, parts):
     before = one_process.statuses()["mill"]

@@ -13,7 +13,7 @@ from edgelife.tooling.end_of_life import End, came_out_used_up, doubt_about_age,
 from edgelife_history.catalogue import PlantCatalogue
 from edgelife_history.odometer import SLACK_S
 from edgelife_history.schema import EDGES, EVENTS, INSPECTIONS, SETTINGS_COLUMNS
-from edgelife_history.stories import EDGE_COLUMNS
+from edgelife_history.stories import EDGE_COLUMNS, STANDING
 
 _Key = tuple[str, str]
 _edge = EDGES.c
@@ -101,7 +101,7 @@ def _readings(
     rows = connection.execute(
         select(_edge.machine, _edge.id, reading.odometer_s - _edge.start_s, reading.wear_um)
         .join(INSPECTIONS, (reading.machine == _edge.machine) & (reading.edge == _edge.id))
-        .where(*which)
+        .where(*which, STANDING)
         .order_by(reading.odometer_s, reading.seq, reading.time_ns)
     ).all()
     found: dict[_Key, dict[float, float]] = defaultdict(dict)

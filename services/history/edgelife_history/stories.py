@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 from sqlalchemy import Connection, bindparam, delete, func, or_, select, update
 
 from edgelife.messages import Edge, Outcome, Prediction, Reading, Record, Story
+from edgelife.units import UNDERCUT_SHARE
 from edgelife_history.database import Database, Row
 from edgelife_history.odometer import SLACK_S, Stored
 from edgelife_history.schema import EDGES, INSPECTIONS, SETTINGS_COLUMNS, as_key
@@ -79,7 +80,7 @@ def as_edge(row: Stored) -> Edge:
 def read_readings(connection: Connection, machine: str, edge: Edge) -> list[Reading]:
     rows = connection.execute(
         select(INSPECTIONS)
-        .where(_reading.machine == machine, _reading.edge == edge.id)
+        .where(_reading.machine == machine, _reading.edge == edge.id, STANDING)
         .order_by(_reading.odometer_s, _reading.seq, _reading.time_ns)
     )
     return [
@@ -137,3 +138,15 @@ _FOLLOW_BOUNDARIES = (
     .values(edge=func.coalesce(_HEIR.scalar_subquery(), _reading.edge))
 )
 """No story holds the readings of release 0.1.0, so backdating and undo move those here."""
+
+_newer = INSPECTIONS.alias("newer").c
+_OVERRULING = select(_newer.id).where(
+    (_newer.machine == _reading.machine) & (_newer.edge == _reading.edge) & ~_newer.inherited,
+    _newer.odometer_s >= _reading.odometer_s - SLACK_S,
+    or_(
+        _newer.odometer_s <= _reading.odometer_s + SLACK_S,
+        _newer.wear_um < UNDERCUT_SHARE * _reading.wear_um,
+    ),
+)
+STANDING = or_(~_reading.inherited, ~_OVERRULING.exists())
+"""Leaves out a reading of release 0.1.0 that a newer one overrules, as a story does for its own."""

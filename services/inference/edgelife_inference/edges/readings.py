@@ -1,15 +1,13 @@
 """Places inspections on the edges that were measured, and says which of them stand."""
 
 from edgelife.messages import SECOND_NS, Inspection, Reading, Withdraw
-from edgelife.units import plausible_wear_um
+from edgelife.units import UNDERCUT_SHARE, plausible_wear_um
 from edgelife_inference.edges.ledger import MOST_READINGS, Ledger, Measurement, backdated_ns
 from edgelife_inference.edges.odometer import SLACK_S
 from edgelife_inference.edges.refusal import RefusedError
 
 _JUST_NOW_NS = 15 * 60 * SECOND_NS
 _ROUGHLY_NS = 120 * SECOND_NS
-_HEALED = 0.6
-"""Wear does not heal, so a reading below this share of an earlier one says that it was a slip."""
 
 
 def enter(ledger: Ledger, inspection: Inspection, clock_ns: int) -> None:
@@ -66,7 +64,7 @@ def standing(ledger: Ledger, index: int) -> tuple[Reading, ...]:
 def _undercuts(new: Reading | None, old: Reading) -> bool:
     if new is None or new.age_s < old.age_s:
         return False
-    return max(new.flutes_um) < _HEALED * max(old.flutes_um)
+    return max(new.flutes_um) < UNDERCUT_SHARE * max(old.flutes_um)
 
 
 def _edge_of(ledger: Ledger, measurement: Measurement) -> int | None:
@@ -115,4 +113,7 @@ def _measurement(ledger: Ledger, reading: str) -> Measurement:
     for each in ledger.measurements:
         if each.id == reading:
             return each
-    raise RefusedError(f"{ledger.tool} has no reading {reading}: it was withdrawn, or is too old")
+    raise RefusedError(
+        f"{ledger.tool} has no reading {reading} that can be changed: it was withdrawn, is too "
+        "old, or was entered under release 0.1.0; to overrule it, enter a new reading of that edge"
+    )
