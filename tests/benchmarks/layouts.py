@@ -20,6 +20,8 @@ from tests.benchmarks.results import ROUNDS, START_NS, process_cpu_s
 from tests.support.plants import Shop
 
 _QUIX = "build/quix"  # apart from .venv, since it needs an older pydantic
+_KEEPING_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(31 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
+"""edgelife has glibc do the same."""
 
 
 class Chain:
@@ -42,6 +44,8 @@ class Chain:
             command = [module, "run", self.shop.file, "--stages", stage, "--metrics-port", "0"]
         else:
             command = [f"tests.benchmarks.peers.{contender}", self.shop.file, stage]
+        if contender in ("tuned", "bare"):
+            environment |= _KEEPING_MEMORY
         if contender == "tuned":
             environment["PYTHONPATH"] = os.pathsep.join([_QUIX, *sys.path])
         with self.log(stage).open("wb") as log:

@@ -14,15 +14,16 @@ from edgelife.host.consuming import count_written
 from edgelife.host.pipeline import Pipeline, parcels
 from edgelife.host.ports import Outputs, Parcel, Snapshot
 from edgelife.host.spool import Spool, try_lock
-from edgelife.messages import Record, Start
+from edgelife.messages import SECOND_NS, Block, Record, Start
 from edgelife.numbering import is_used_up, new_series, series_of
 from edgelife.stage import SnapshotFormat
-from edgelife.topics import DEAD_LETTERS, Topic
+from edgelife.topics import DEAD_LETTERS, SIGNALS, Topic
 from edgelife_daq.overflow import Overflow
 
 log = logging.getLogger(__name__)
 
 _STAGE = "daq"
+_LEAST_PATIENCE_S, _MOST_PATIENCE_S = 0.05, 0.5
 
 
 class _State(Struct):
@@ -35,7 +36,11 @@ _SNAPSHOT = SnapshotFormat(_STAGE, _State)
 
 
 class Intake:
-    """`topic` is where the records belong; `pipeline` may turn them into windows first."""
+    """`topic` is where the records belong; `pipeline` may turn them into windows first.
+
+    Raw signals go straight to the broker while nothing waits in the spool. They are large, and
+    unlike windows they leave no state that must be saved in one step with them.
+    """
 
     def __init__(
         self,
@@ -71,13 +76,21 @@ class Intake:
 
     def take(self, records: Sequence[Record], *, droppable: bool = True) -> None:
         """After an OutageError nothing is lost: call it again, with no records if need be."""
-        outputs = self._pipeline.process({self._topic: list(self._numbered(records))})
+        numbered, is_behind = list(self._numbered(records)), bool(self._unwritten)
+        outputs = self._pipeline.process({self._topic: numbered})
         if any(outputs.values()):
-            full = droppable and (bool(self._unwritten) or self.is_full())
+            full = droppable and (is_behind or self.is_full())
             self._unwritten += parcels(self._admit(outputs, full))
+            # A `Start` must be durable together with its series, for the next one to follow it.
+            if SIGNALS in outputs and len(numbered) == len(records) and not is_behind:
+                self._try_broker(_patience_s(records))
         if self._changed or self._unwritten:
             self._spool.write(self._unwritten, self._snapshots())
             self._unwritten, self._changed = [], set()
+
+    def _try_broker(self, wait_s: float) -> None:
+        if self._spool.is_empty() and self._spool.send_past(tuple(self._unwritten), wait_s):
+            self._unwritten = []
 
     def _numbered(self, records: Sequence[Record]) -> Iterator[Record]:
         for record in records:
@@ -108,6 +121,15 @@ class Intake:
             snapshots.append(Snapshot(_STAGE, machine, 0, _SNAPSHOT.encode(self._states[machine])))
             snapshots += self._pipeline.snapshots(machine, 0)
         return snapshots
+
+
+def _patience_s(records: Sequence[Record]) -> float:
+    """Half the time that the samples took to come, so that no source falls behind by waiting."""
+    acquired_s: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for each in records:
+        if isinstance(each, Block):
+            acquired_s[each.machine, each.task] += (each.end_ns - each.time_ns) / SECOND_NS
+    return min(max([_LEAST_PATIENCE_S, *(s / 2 for s in acquired_s.values())]), _MOST_PATIENCE_S)
 
 
 def claim(spool: Spool, machine: str) -> FileLock:

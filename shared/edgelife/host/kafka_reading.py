@@ -13,19 +13,26 @@ from edgelife.host.kafka import Broker, partition_for
 from edgelife.host.kafka_clients import patiently, started
 from edgelife.host.kafka_lag import Lag
 from edgelife.host.ports import Batch, Lane
-from edgelife.topics import SIGNALS, Topic
+from edgelife.topics import ESTIMATES, SIGNALS, WINDOWS, Topic
 
 _POLL_MS = 300
 _MOST_RECORDS = 5000
 _REPORT_S = 5.0
 _HAND_OVER_S = 5.0
 """Well within the rebalance's own limit. After it, the next owner replays a little more."""
-SIGNALS_FETCH = {
-    "max_partition_fetch_bytes": 8 * 2**20,
-    "fetch_min_bytes": 8 * 2**20,
-    "fetch_max_wait_ms": 100,
+GATHERING = {
+    SIGNALS: {
+        "max_partition_fetch_bytes": 8 * 2**20,
+        "fetch_min_bytes": 8 * 2**20,
+        "fetch_max_wait_ms": 100,
+    },
+    WINDOWS: {"fetch_min_bytes": 2**16, "fetch_max_wait_ms": 150},
+    ESTIMATES: {"fetch_min_bytes": 2**20, "fetch_max_wait_ms": 300},
 }
-"""A window takes many blocks, so they can come in few, large fetches."""
+"""How long the broker lets a topic's records gather. A batch costs as much as dozens of windows.
+
+Predictions need not wait again, since they come in the batches that their windows did.
+"""
 
 
 @asynccontextmanager
@@ -40,7 +47,7 @@ async def kafka_inlet(
         session_timeout_ms=6000,  # the least that a broker allows by default
         heartbeat_interval_ms=1000,
         rebalance_timeout_ms=12000,
-        **(SIGNALS_FETCH if SIGNALS in topics else {}),
+        **{key: value for topic in topics for key, value in GATHERING.get(topic, {}).items()},
     )
     async with started(consumer, broker.settings):
         inlet = KafkaInlet(broker, consumer, lag, may_reread)

@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -47,6 +47,8 @@ class Spool:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.on_append: Callable[[], object] = lambda: None
+        self.send_past: Callable[[Sequence[Parcel], float], bool] = lambda parcels, wait_s: False
+        """A forwarder sets it. Whether the broker took them all in that time; it may have some."""
         self._turn = threading.Lock()
         path = folder / "spool.db"
         try:
@@ -91,6 +93,10 @@ class Spool:
                     break
             rows.close()
         return found
+
+    def is_empty(self) -> bool:
+        with self._transaction() as db:
+            return db.execute("SELECT 1 FROM records LIMIT 1").fetchone() is None
 
     def discard(self, before: int) -> None:
         with self._transaction() as db:

@@ -7,7 +7,7 @@ from pathlib import Path
 from aiokafka import AIOKafkaConsumer
 
 from edgelife.host.kafka import topic_name
-from edgelife.host.kafka_reading import SIGNALS_FETCH
+from edgelife.host.kafka_reading import GATHERING
 from edgelife.plant import load_plant
 from edgelife.topics import SIGNALS
 
@@ -19,7 +19,7 @@ async def consume(plant):
         group_id=f"{plant.name}.bare",
         auto_offset_reset="earliest",
         fetch_max_bytes=16 * 2**20,
-        **SIGNALS_FETCH,
+        **GATHERING[SIGNALS],
     ) as consumer:
         while True:
             await consumer.getmany(timeout_ms=300)
