@@ -88,9 +88,13 @@ class ServedBoard:
 
         asyncio.run_coroutine_threadsafe(update(), self.loop).result()
 
-    async def send(self, command):
+    async def send(self, commands):
         if self.log_is_away:
             raise OutageError("no broker")
+        for command in commands:
+            self._take(command)
+
+    def _take(self, command):
         self.commands.append(command)
         if self.refusal is not None:
             machine = self.view.machine(command.machine)

@@ -2,10 +2,11 @@
 
 import asyncio
 import sys
-import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, suppress
 from itertools import zip_longest
+from typing import cast
 
 from rich.console import Console
 
@@ -15,12 +16,12 @@ from edgelife.host.link import Link, link_to
 from edgelife.messages import Command, Receipt, Status
 from edgelife.messages.estimates import RECEIPTS_KEPT
 from edgelife.plant import Plant
-from edgelife.topics import WINDOWS
+from edgelife.topics import STATUS, WINDOWS
 from edgelife_cli.options import machine_named
 from edgelife_cli.terminal import printable
 
 _PATIENCE_S = 15.0
-_POLL_S = 0.1
+_POLL_S = 0.05
 _INSTALMENT = RECEIPTS_KEPT // 2
 """A status holds only so many receipts, and other people may be sending too."""
 
@@ -70,29 +71,41 @@ async def _exchange(plant: Plant, commands: Mapping[str, Command]) -> dict[str, 
         by_machine.setdefault(command.machine, []).append(place)
     turns = list(zip_longest(*by_machine.values()))
     receipts: dict[str, Receipt] = {}
-    answering = True
-    async with link_to(plant) as link:
+    answering, only = True, next(iter(by_machine)) if len(by_machine) == 1 else None
+    async with link_to(plant) as link, aclosing(_statuses(link, only)) as statuses:
         for start in range(0, len(turns), _INSTALMENT):
             places = [
                 place for turn in turns[start : start + _INSTALMENT] for place in turn if place
             ]
             await link.send([commands[place] for place in places])
             if answering:
-                receipts |= await _receipts(link, {place: commands[place] for place in places})
+                receipts |= await _receipts(statuses, {place: commands[place] for place in places})
                 answering = all(place in receipts for place in places)
     return receipts
 
 
-async def _receipts(link: Link, commands: Mapping[str, Command]) -> dict[str, Receipt]:
-    machines: Sequence[str] = list({command.machine for command in commands.values()})
-    deadline_s = time.monotonic() + _PATIENCE_S
-    receipts: dict[str, Receipt] = {}
-    while len(receipts) < len(commands) and time.monotonic() < deadline_s:
-        await asyncio.sleep(_POLL_S)
+async def _statuses(link: Link, machine: str | None) -> AsyncGenerator[Status, None]:
+    """They never end. Kafka's are read through once, since a busy plant has thousands there."""
+    while True:
         with suppress(OutageError):
-            statuses = await link.statuses(machines[0] if len(machines) == 1 else None)
-            for place, command in commands.items():
-                status = statuses.get(command.machine)
-                if receipt := status and status.receipt(command):
-                    receipts[place] = receipt
-    return receipts
+            async with aclosing(link.records(STATUS, machine, follow=True)) as statuses:
+                async for status in statuses:
+                    yield cast(Status, status)
+        await asyncio.sleep(_POLL_S)
+
+
+async def _receipts(
+    statuses: AsyncIterator[Status], commands: Mapping[str, Command]
+) -> dict[str, Receipt]:
+    awaited: defaultdict[str, list[str]] = defaultdict(list)
+    for place, command in commands.items():
+        awaited[command.machine].append(place)
+    receipts: dict[str, Receipt] = {}
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_PATIENCE_S):
+            while len(receipts) < len(commands):
+                status = await anext(statuses)
+                for place in awaited[status.machine]:
+                    if receipt := status.receipt(commands[place]):
+                        receipts[place] = receipt
+    return {place: receipts[place] for place in commands if place in receipts}

@@ -26,7 +26,7 @@ async def start(process: Process, archive: Archive) -> None:
         process.supervisor.chore(follow(plant, view))
     else:
         _follow_locally(process, view)
-    process.supervisor.chore(serve(plant, view, lambda command: link.send([command]), archive))
+    process.supervisor.chore(serve(plant, view, link.send, archive))
 
 
 def _follow_locally(process: Process, view: PlantView) -> None:

@@ -2,8 +2,8 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
 
 from edgelife import wire
 from edgelife.errors import BadRecordError
@@ -15,6 +15,8 @@ from edgelife.host.spool import Spool
 from edgelife.messages import Record, Status
 from edgelife.plant import Plant
 from edgelife.topics import STATUS, WINDOWS, Topic
+
+Payloads = AsyncGenerator[bytes, None]
 
 
 class Link(ABC):
@@ -28,15 +30,23 @@ class Link(ABC):
     async def post(self, parcels: Sequence[Parcel]) -> None: ...
 
     @abstractmethod
-    def payloads(self, topic: Topic, machine: str | None = None) -> AsyncIterator[bytes]:
+    def payloads(self, topic: Topic, machine: str | None = None) -> Payloads:
         """What the topic holds now; for one machine, at least what it holds of that one."""
 
-    async def records(self, topic: Topic, machine: str | None = None) -> AsyncIterator[Record]:
-        async for payload in self.payloads(topic, machine):
-            with suppress(BadRecordError):
-                record = wire.decode(topic, payload)
-                if machine in (None, record.machine):
-                    yield record
+    def following(self, topic: Topic, machine: str | None) -> Payloads:
+        """The same, and then whatever comes, if this link can wait for that."""
+        return self.payloads(topic, machine)
+
+    async def records(
+        self, topic: Topic, machine: str | None = None, *, follow: bool = False
+    ) -> AsyncGenerator[Record, None]:
+        read = self.following if follow else self.payloads
+        async with aclosing(read(topic, machine)) as payloads:
+            async for payload in payloads:
+                with suppress(BadRecordError):
+                    record = wire.decode(topic, payload)
+                    if machine in (None, record.machine):
+                        yield record
 
     async def statuses(self, machine: str | None = None) -> dict[str, Status]:
         latest: dict[str, Status] = {}
@@ -55,11 +65,18 @@ class KafkaLink(Link):
     async def post(self, parcels: Sequence[Parcel]) -> None:
         await self.publisher.send(parcels)
 
-    async def payloads(self, topic: Topic, machine: str | None = None) -> AsyncIterator[bytes]:
+    def payloads(self, topic: Topic, machine: str | None = None) -> Payloads:
+        return self._read(topic, machine, future=False)
+
+    def following(self, topic: Topic, machine: str | None) -> Payloads:
+        return self._read(topic, machine, future=True)
+
+    async def _read(self, topic: Topic, machine: str | None, future: bool) -> Payloads:
         await self.broker.prepare()
         only = None if machine is None else [partition_for(machine, self.broker.partitions)]
-        async for record in read_topic(self.broker, topic, only):
-            yield record.value or b""
+        async with aclosing(read_topic(self.broker, topic, only, future=future)) as records:
+            async for record in records:
+                yield record.value or b""
 
 
 class SpoolLink(Link):
@@ -69,7 +86,7 @@ class SpoolLink(Link):
     async def post(self, parcels: Sequence[Parcel]) -> None:
         await asyncio.to_thread(self.spool.write, parcels)
 
-    async def payloads(self, topic: Topic, machine: str | None = None) -> AsyncIterator[bytes]:
+    async def payloads(self, topic: Topic, machine: str | None = None) -> Payloads:
         if topic is STATUS:
             for snapshot in self.spool.snapshots(STATUS.name):
                 yield snapshot.state

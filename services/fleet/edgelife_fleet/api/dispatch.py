@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -20,7 +20,7 @@ RECEIPT_WAIT_S = 4
 _LONGEST_WAIT_S = 15
 """For all the receipts of one request."""
 
-Send = Callable[[m.AnyCommand], Awaitable[None]]
+Send = Callable[[Sequence[m.AnyCommand]], Awaitable[None]]
 
 
 class Receipt(Reply):
@@ -66,13 +66,15 @@ class Log:
             return name
         raise HTTPException(422, "by: say who sends the command, since this board has no tokens")
 
-    async def append(self, command: m.AnyCommand) -> None:
+    async def append(self, *commands: m.AnyCommand) -> None:
         send: Send = self.request.app.state.send
         try:
-            await asyncio.wait_for(send(command), SEND_WAIT_S)
+            await asyncio.wait_for(send(commands), SEND_WAIT_S)
         except (OutageError, TimeoutError) as error:
-            cause = f"the log is not answering; send the command again with the id {command.id}"
-            raise HTTPException(503, cause) from error
+            again = (
+                "it again" if commands[1:] else f"the command again with the id {commands[0].id}"
+            )
+            raise HTTPException(503, f"the log is not answering; send {again}") from error
 
     async def answer(self, command: m.AnyCommand) -> m.Receipt | None:
         """None if the chain is slow, which makes the reply a 202."""

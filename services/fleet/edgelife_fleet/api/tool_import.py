@@ -97,8 +97,7 @@ async def _send(log: Log, edits: list[tuple[str, EditTool]]) -> list[str]:
     refusals = []
     for first in range(0, len(edits), _AT_ONCE):
         batch = edits[first : first + _AT_ONCE]
-        for _, edit in batch:
-            await log.append(edit)
+        await log.append(*(edit for _, edit in batch))
         for place, edit in batch:
             if (receipt := await log.answer(edit)) and receipt.refusal:
                 refusals.append(f"{place}: {receipt.refusal}")
