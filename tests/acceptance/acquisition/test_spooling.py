@@ -6,6 +6,7 @@ from deploy.kafka.local import free_ports
 from edgelife import topics, wire
 from edgelife.host.spool import Spool
 from edgelife.messages import Block
+from edgelife.numbering import Seen
 from tests.support.command_line import edgelife
 from tests.support.plants import until
 
@@ -29,7 +30,8 @@ def test_with_the_broker_down_and_daq_killed_everything_spooled_arrives_once(mak
     arrived = shop.records(topics.SIGNALS)
     assert sum(isinstance(each, Block) for each in arrived) > 150
     assert [wire.encode(each) for each in arrived[: len(spooled)]] == spooled
-    assert [each.seq for each in arrived] == sorted({each.seq for each in arrived})
+    seen = Seen()
+    assert all(seen.is_new(each.seq) for each in arrived)
 
 
 def test_an_alarm_is_recorded_and_check_reaches_the_broker_and_database(
