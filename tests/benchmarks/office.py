@@ -33,8 +33,9 @@ def _tool_sheets(bench, layout, brokers):
         httpx.Client(base_url=f"http://127.0.0.1:{port}/api/", trust_env=False, timeout=99) as api,
     ):
         service = shop.run(",".join(_SERVICES))
-        for ready in _SERVICES if brokers else ("chain", "fleet"):
+        for ready in _SERVICES if brokers else ["chain"]:
             service.logged(f"{ready} is ready")
+        service.logged(f":{port}/")
 
         def by_command(sheet):
             assert "done" in edgelife("tool-sheet", shop.file, sheet, "--by", "bench").stdout

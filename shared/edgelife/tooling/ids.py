@@ -27,6 +27,7 @@ def on_path(tool: str, path: str) -> str:
     return tool_id(f"{station_of(tool)}{_PATH_MARK}{path}", sister_of(tool)) if path else tool
 
 
+@lru_cache(maxsize=4096)
 def path_of(tool: str) -> str:
     """Empty for the first path."""
     marked = re.search(rf"{_PATH_MARK}(\d+)$", station_of(tool))

@@ -42,7 +42,7 @@ class Channels(Struct, array_like=True):
         variances = np.frombuffer(signature.channel_scatter)
         if not len(variances) or len(variances) != len(against_recent):
             return None
-        over = np.nan_to_num(against_recent / np.maximum(_LEAP, _LEAP_SDS * np.sqrt(variances)))
+        over = np.fmax(against_recent / np.maximum(_LEAP, _LEAP_SDS * np.sqrt(variances)), 0.0)
         feature = self.leaps[-1][0] if self.leaps and over[self.leaps[-1][0]] > 0.8 else None
         if feature is None:
             self.leaps, feature = [], int(over.argmax())
@@ -64,7 +64,7 @@ class Channels(Struct, array_like=True):
         weight = max(0.15, 1 / signature.rounds) if learns else 0.0
         fresh = _toward(signature.fresh_channels, logs, weight)
         self.smoothed, signature.fresh_channels = smoothed.tobytes(), fresh.tobytes()
-        self.rises = np.expm1(np.clip(smoothed - fresh, -9, 9)).astype("<f4").tobytes()
+        self.rises = np.expm1((smoothed - fresh).clip(-9.0, 9.0)).astype("<f4").tobytes()
 
 
 def _toward(old: bytes, new: Floats, weight: float) -> Floats:

@@ -30,7 +30,7 @@ class Round(Struct, array_like=True):
     def add(self, comparison: Comparison, channels: Floats) -> None:
         self.comparisons.append(comparison)
         weights = comparison.weight * (channels == channels)
-        sums = np.stack([np.where(weights, weights * channels, 0.0), weights])
+        sums = np.array([np.where(weights, weights * channels, 0.0), weights])
         if self.channel_sums:
             sums += np.frombuffer(self.channel_sums).reshape(2, -1)
         self.channel_sums = sums.tobytes()
@@ -92,7 +92,8 @@ class Round(Struct, array_like=True):
             got = np.frombuffer(self.curves.get(place, bytes(usual.nbytes)), np.float32)
             steps = max(1, round(_SHOWN_STEPS * operation.length_s / length_s))
             shown.append([resampled(got, steps), resampled(usual, steps)])
-        curves = np.nan_to_num(np.concatenate(shown, axis=1))
+        curves = np.concatenate(shown, axis=1)
+        curves[~np.isfinite(curves)] = 0.0
         curves[1] *= math.exp(fresh - signature.anchor)
         if self.weight:
             rise = math.exp(self.load + signature.anchor - fresh) - 1

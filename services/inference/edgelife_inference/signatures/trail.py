@@ -5,6 +5,7 @@ has been backdated or undone.
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -59,26 +60,11 @@ class Trail(Struct, array_like=True):
 
     def since(self, start_s: float) -> Floats:
         points = self._table
-        return points[np.searchsorted(points[:, 0], start_s + 1e-3) :]
+        return points[points[:, 0].searchsorted(start_s + 1e-3) :]
 
     def own_fresh(self, start_s: float) -> tuple[float, float] | None:
         """The edge's load when it went in, by its own first rounds, and the variance of that."""
-        ends_s, loads, weights = self.since(start_s).T
-        if len(loads) < 3:
-            return None
-        round_s = (ends_s[-1] - ends_s[0]) / (weights.sum() - 1)
-        ages = np.maximum(ends_s - start_s - round_s / 2, 0) / (ends_s[-1] - start_s)
-        early = max(3, int(np.searchsorted(ages, 0.5)))
-        ages, weights = ages[:early], weights[:early] / self.scatter**2
-        weights[0] *= _FIRST_PART
-        # A level, a steady rise and a run-in. The last two lean on what the whole rise implies.
-        whole = max(0.0, float(loads[-3:].mean() - loads[:3].mean()))
-        terms = np.stack([np.ones(early), ages, -np.expm1(-ages / _RUN_IN_AGE)])
-        expected = np.array([0.0, 0.7 * whole, _RUN_IN * whole])
-        sureness = np.array([0.0, (0.05 + 0.5 * whole) ** -2, (0.01 + _RUN_IN * whole) ** -2])
-        covariance = np.linalg.inv((terms * weights) @ terms.T + np.diag(sureness))
-        level = covariance[0] @ (terms @ (weights * loads[:early]) + sureness * expected)
-        return float(level), float(covariance[0, 0])
+        return _own_fresh(self.points, self.scatter, start_s)
 
     def fresh(self, start_s: float, usual: float | None) -> tuple[float, float] | None:
         """The same, drawn toward the `usual` load of the tool's fresh edges."""
@@ -99,7 +85,7 @@ class Trail(Struct, array_like=True):
         memory = max(_MEMORY, 2.5 / weights.sum())
         weights = weights * np.exp(ago / memory)
         weights[0] *= _FIRST_PART
-        mean_rise = max(0.0, float(loads[-3:].mean() - loads[:3].mean()))
+        mean_rise = _rise(loads)
         level, slope, variance = _line(
             ago, loads, weights, self.scatter, mean_rise, 0.1 + mean_rise
         )
@@ -135,8 +121,8 @@ class Trail(Struct, array_like=True):
 
     def shift(self) -> float:
         """The last round's load over that of a few rounds before."""
-        loads = self._table[-8:, 1]
-        return float(loads[-1] - loads[:-3].mean()) if len(loads) > 4 else 0.0
+        loads: list[float] = self._table[-8:, 1].tolist()
+        return loads[-1] - sum(loads[:-3]) / (len(loads) - 3) if len(loads) > 4 else 0.0
 
     def drop(
         self, start_s: float, usual: float | None, known_age: bool, may_infer: bool, doubt: float
@@ -172,6 +158,33 @@ class Trail(Struct, array_like=True):
     @property
     def _table(self) -> Floats:
         return np.frombuffer(self.points).reshape(-1, 3)
+
+
+@lru_cache(maxsize=16)
+def _own_fresh(points: bytes, scatter: float, start_s: float) -> tuple[float, float] | None:
+    """Each round asks for it several times."""
+    ends_s, loads, weights = Trail(points).since(start_s).T
+    if len(loads) < 3:
+        return None
+    round_s = (ends_s[-1] - ends_s[0]) / (weights.sum() - 1)
+    ages = np.maximum(ends_s - start_s - round_s / 2, 0) / (ends_s[-1] - start_s)
+    early = max(3, int(ages.searchsorted(0.5)))
+    ages, weights = ages[:early], weights[:early] / scatter**2
+    weights[0] *= _FIRST_PART
+    # A level, a steady rise and a run-in. The last two lean on what the whole rise implies.
+    whole = _rise(loads)
+    terms = np.array([np.ones(early), ages, -np.expm1(-ages / _RUN_IN_AGE)])
+    expected = np.array([0.0, 0.7 * whole, _RUN_IN * whole])
+    sureness = np.array([0.0, (0.05 + 0.5 * whole) ** -2, (0.01 + _RUN_IN * whole) ** -2])
+    covariance = np.linalg.inv((terms * weights) @ terms.T + np.diag(sureness))
+    level = covariance[0] @ (terms @ (weights * loads[:early]) + sureness * expected)
+    return float(level), float(covariance[0, 0])
+
+
+def _rise(loads: Floats) -> float:
+    """From the first few rounds to the last few; never below 0."""
+    first, last = loads[:3].tolist(), loads[-3:].tolist()
+    return max(0.0, sum(last) / len(last) - sum(first) / len(first))
 
 
 def _line(
