@@ -12,6 +12,9 @@ _GONE = 0.35
 """Of the least load that the operation has lately had at that point."""
 _FALLEN = 0.6
 """Of the share of that load which the cut had until a moment ago."""
+_MOST_STOCK = 1.3
+"""A cut that has been heavier than this, over its operation, is taken to have been this heavy."""
+_SIDES = np.array([[-1.0], [0.0], [1.0]])
 _GONE_FOR_S = 0.25
 _SOLID = 0.3
 """Of an operation's highest load. Below that it may be taken for air, as a dip is."""
@@ -59,19 +62,18 @@ def has_collapsed(operation: Operation, cut: WholeCut) -> bool:
     places = (np.arange(len(loads)) + 0.5) * (step_s * len(floor) / operation.length_s)
     steps = np.arange(len(floor)) + 0.5
     # A little to either side as well, since a cut's start is known only so closely.
-    least = np.minimum.reduce([np.interp(places + off, steps, floor, 0, 0) for off in (-1, 0, 1)])
-    if len(floor) < 8:
-        least = np.interp(places, steps, floor, 0, 0)
+    sides = _SIDES if len(floor) >= 8 else _SIDES[1:2]
+    least = np.interp(places + sides, steps, floor, 0, 0).min(axis=0)
     loaded = np.flatnonzero(least > max(operation.plain_load, 0.1 * float(floor.max())))
     shares = loads[loaded] / (scale * least[loaded])
-    whole_s = operation.length_s * float((floor > operation.plain_load).mean())
+    whole_s = operation.length_s * (np.count_nonzero(floor > operation.plain_load) / len(floor))
     needed = max(3, round((min(_GONE_FOR_S, 0.6 * whole_s) + 2.5 * cut.refresh_s) / step_s))
-    if len(shares) < needed:
+    if len(shares) < needed or shares[-1] >= _FALLEN * _MOST_STOCK:
         return False
     # Stock that scatters moves the whole of a cut, so within one a lesser fall is telling.
     before = loaded[: -needed - 2][-20:]
     usual = scale * np.interp(places[before], steps, operation.profile)
-    own = min(float(np.median(loads[before] / usual)), 1.3) if len(before) >= 4 else 0.0
+    own = min(float(np.median(loads[before] / usual)), _MOST_STOCK) if len(before) >= 4 else 0.0
     # In a light stretch, a slight error in the idle level would look like such a fall.
     own *= least[loaded[-needed:]].min() > _SOLID * floor.max()
     return bool(shares[-needed:].max() < max(_GONE * cut.fed, _FALLEN * own))
