@@ -23,6 +23,10 @@ PYTHON = MADE / "windows"
 PLANT = r"C:\edgelife\plant.yaml"
 # Under Wine, Python cannot write its output to a file, but it can to a pipe.
 THROUGH_PIPES = ["bash", "-c", 'exec "$@" </dev/null > >(cat) 2> >(cat >&2)', "-"]
+LEFT_OUT = (
+    "test_a_mangled_file_is_read_or_refused",  # too slow: each MAT-file starts a new Python
+    "test_one_failure_hides_no_other_and_exits_2",  # needs the fleet extra, which is for servers
+)
 
 
 class EdgePc:
@@ -100,8 +104,7 @@ def lathe(**source):
 
 def test_the_tests_of_daq_features_and_the_spool_pass(pc):
     folders = [f"tests/unit/{name}" for name in ("daq", "features", "host")]
-    # Windows starts a new Python for each MAT-file, which is too slow to mangle files by the dozen.
-    options = ["-q", "-p", "no:cacheprovider", "-k", "not mangled_file"]
+    options = ["-q", "-p", "no:cacheprovider", "-k", f"not ({' or '.join(LEFT_OUT)})"]
     summary = pc.output_of("-m", "pytest", *options, *folders, cwd=ROOT)
     print(summary.splitlines()[-1])
 
