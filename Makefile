@@ -22,11 +22,12 @@ lint: $(EVERYTHING)
 chaos: $(EVERYTHING)
 	EDGELIFE_FULL_CHAOS=1 EDGELIFE_SEED=$(SEED) $(BIN)/pytest tests/chaos -s
 
+# ONLY="raw edge" chooses benchmarks.
 # Quix Streams has a folder of its own, since it needs an older pydantic than edgelife pins.
 bench: $(EVERYTHING)
 	$(INSTALL) ".[bench]"
 	test -d build/quix || $(BIN)/python -m pip install --quiet --target build/quix quixstreams==3.28.1
-	$(BIN)/python -m tests.benchmarks
+	$(BIN)/python -m tests.benchmarks $(if $(ONLY),--only $(ONLY))
 
 # The image, Windows Python under Wine, MinIO and fresh installs. See docs/deployment.md.
 platforms: $(EVERYTHING)
