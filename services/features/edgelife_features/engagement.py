@@ -55,6 +55,7 @@ _LONGEST_DIP_S = 1.0
 _PLATEAU_S = 0.24
 _LONGEST_SURGE_S = 3.5
 _LONGEST_NUDGE_S = 0.7  # a slight change of speed
+_LONGEST_SPIKE_S = 0.27  # as an edge breaks
 _IDLE_MEMORY_S = 1.0
 _FIRST_LOOK_S = 0.8  # until then, only a plain rise is believed
 _LEVEL_MEMORY_S = 0.5
@@ -370,7 +371,7 @@ def _decide(one: Any, loads: Floats, shares: Floats, last: int, is_cut: bool) ->
     first, end = last + 1 - one.undecided, last + 1 - one.low_slices
     for place in range(max(first, 0), last + 1):
         shares[place] = 1.0 if (is_cut or one.confirmed) and place < end else 0.0
-        if one.suspect and not (is_cut or one.confirmed):
+        if one.suspect and one.high_s > _LONGEST_SPIKE_S and not (is_cut or one.confirmed):
             loads[place] = SURGE
     # A cut enters and leaves within a slice, whose load says how much of it was cut.
     if is_cut and not one.confirmed and 0 <= first < end - 1:

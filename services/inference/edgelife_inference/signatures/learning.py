@@ -63,7 +63,11 @@ def find_round(cuts: Sequence[WholeCut], marked: bool) -> Repeat | None:
     ]
     first = max(len(groups) - max(_REPEATS * period, 0 if marked else _FEWEST_UNMARKED), period)
     alike = [cut for group in groups[first:] for cut in group]
-    return Repeat(sorted(rounds, key=len)[len(rounds) // 2], alike, first // period)
+    return Repeat(sorted(rounds, key=_size)[len(rounds) // 2], alike, first // period)
+
+
+def _size(cuts: Sequence[WholeCut]) -> tuple[int, float]:
+    return len(cuts), sum(cut.length_s for cut in cuts)
 
 
 def _look(group: Sequence[WholeCut], marked: bool) -> tuple[float, float, float]:

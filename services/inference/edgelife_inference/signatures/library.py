@@ -7,6 +7,7 @@ from edgelife_inference.signatures.signature import Signature
 from edgelife_inference.signatures.whole_cut import WholeCut
 
 _MOST_SIGNATURES = 24
+_MUDDLED_ROUNDS = 6
 
 
 class Library(Struct):
@@ -21,6 +22,14 @@ class Library(Struct):
     """Those since the last sound round."""
     strays: int = 0
     """How many of them were no operation's."""
+
+    muddled_rounds: int = 0
+    """Rounds in a row that had such a cut."""
+
+    @property
+    def is_mislearned(self) -> bool:
+        """It was taken from an odd round, or a few of the program's cuts have been edited."""
+        return self.known and self.muddled_rounds >= _MUDDLED_ROUNDS
 
     @property
     def current(self) -> Signature | None:
@@ -39,7 +48,11 @@ class Library(Struct):
             others = [each for each in self.signatures if each is not signature]
             self.signatures = [*others[1 - _MOST_SIGNATURES :], signature]
             signature.following = [1 / len(signature.operations)] * len(signature.operations)
-        self.known, self.strays = signature is not None, 0
+        self.known, self.strays, self.muddled_rounds = signature is not None, 0, 0
+
+    def count_round(self, is_clean: bool) -> None:
+        self.cuts, self.strays = self.cuts[-1:], 0
+        self.muddled_rounds = 0 if is_clean else self.muddled_rounds + 1
 
     def keep(self, cut: WholeCut) -> None:
         self.cuts.append(cut)

@@ -46,9 +46,11 @@ def place(signature: Signature, cut: WholeCut, before: Sequence[float]) -> int |
     ]
     total = sum(chances)
     if total < _STRAY:
-        if level > 2 * cut.faintest or cut.fed:  # it may have been the next one, cut short
+        if level > 2 * cut.faintest or cut.fed:  # the next one cut short, or a new start
+            anywhere = 1 / len(before)
             signature.following = [
-                (old + new) / 2 for old, new in zip(signature.following, before, strict=True)
+                (old + new + anywhere) / 3
+                for old, new in zip(signature.following, before, strict=True)
             ]
         return None
     signature.following = [chance / total for chance in chances]
@@ -75,4 +77,4 @@ def _fit(operation: Operation, cut: WholeCut, level: float) -> float:
         return 0.0
     usual = operation.level * math.exp(operation.worn) + cut.faintest
     away = math.log((level + cut.faintest) / usual) / _LEVEL_SD if level > 0 < usual else 3.0
-    return math.exp(-(off**2)) / (1 + away**2)
+    return math.exp(-(off**2)) / (1 + min(away**2, 12)) ** 2

@@ -27,6 +27,8 @@ class Review:
     stations: Mapping[str, Neighbour]
     in_step: bool
     """The last cut was the one expected, so the program is where it is thought to be."""
+    held: bool | None = None
+    """The machine has stopped feeding, which explains a lost load; None if nothing would tell."""
     parts: int = 0
     """How many rounds the tool has finished."""
     finding: Finding | None = None

@@ -86,6 +86,8 @@ class Signatures(Struct):
 
     def _follow(self, visit: Visit, window: Window, odometer_s: float, review: Review) -> None:
         station = self.stations[station_of(visit.edge.tool)]
+        is_still = 0 in (window.conditions.get(_FEED), window.conditions.get(_OVERRIDE))
+        review.held = is_still or (None if window.running is None else not window.running)
         to_come_s = sum(piece.length_s for piece in window.cuts)
         for piece in window.cuts:
             if not piece.at_s:
@@ -96,11 +98,9 @@ class Signatures(Struct):
             visit.air_s = visit.running_air_s = 0.0
             station.take(piece, odometer_s - to_come_s, review)
         if window.air_s:
-            held = window.running is False or window.conditions.get(_FEED) == 0
-            held = held or window.conditions.get(_OVERRIDE) == 0
-            visit.running_air_s += 0.0 if held else max(0.0, window.air_s - visit.air_s)
+            visit.running_air_s += 0.0 if review.held else max(0.0, window.air_s - visit.air_s)
             visit.air_s = window.air_s
-            station.wait(window.air_s, held, review)
+            station.wait(window.air_s, review)
             if window.air_s > 1:
                 self._count(visit, window.parts, review)
 

@@ -94,6 +94,13 @@ class Operation(Struct, array_like=True):
         """How far a cut's length may be from this one's."""
         return 0.1 + 0.03 * self.length_s + max(4 * self.length_sd_s, 2 * self.refresh_s)
 
+    def may_dip(self, from_s: float, for_s: float) -> bool:
+        """Whether its load has been so light over that stretch that it could pass for air."""
+        floor, steps_a_second = self.floor, len(self.shape) / 8 / self.length_s
+        first = min(round(from_s * steps_a_second), len(floor) - 1)
+        stretch = floor[first : first + max(1, round(for_s * steps_a_second))]
+        return float(stretch.mean()) < max(self.plain_load, 0.5 * float(self.profile.max()))
+
     def compare(self, curve: Floats) -> Comparison:
         """Peaks count for no more than their time, since a spindle's surge may be one."""
         profile = self.profile

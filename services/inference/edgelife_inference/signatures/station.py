@@ -16,6 +16,8 @@ from edgelife_inference.signatures.whole_cut import WholeCut
 
 _TELLING = -1.0, 1.5
 """The logarithms of the least and greatest load, over that of late, that say anything of wear."""
+_CONTROL_LAG_S = 0.6
+"""A control says that the feed is held this long after the load has gone, at most."""
 _CHECK = "Check for a broken edge or a missing part."
 _UNMATCHED = "its cuts no longer match their signature, so a new one is being learned"
 
@@ -86,18 +88,19 @@ class Station(Struct):
         self.ended = piece.ended
         signature = self.library.current
         if signature and cut.load and (place := self._expected(signature, cut, review)) is not None:
-            if breaks.has_collapsed(signature.operations[place], cut):
+            if not review.held and breaks.has_collapsed(signature.operations[place], cut):
                 self._lose_load("the load has gone, though the cut goes on", review)
             elif piece.ended and not cut.fed:
                 self.overdue = breaks.stopped_short(signature, place, cut)
         if piece.ended and not self._may_go_on(cut, 0.15):
             self._finish(review)
 
-    def wait(self, air_s: float, held: bool, review: Review) -> None:
-        """The tool has been in air for so long. If `held`, the control says why."""
-        if held:
+    def wait(self, air_s: float, review: Review) -> None:
+        """The tool has been in air for so long."""
+        if review.held:
             self.overdue = None
-        if self.overdue and air_s >= self.overdue.air_s:
+        grace_s = 0.0 if review.held is None else _CONTROL_LAG_S
+        if self.overdue and air_s >= max(self.overdue.air_s, grace_s):
             how = "leapt and then went" if self.overdue.spiked else "went"
             self._lose_load(f"the load {how} before the cut was over", review)
         if self.cut and self.ended and not self._may_go_on(self.cut, air_s):
@@ -108,7 +111,7 @@ class Station(Struct):
         library = self.library
         if self.cut and not self.ended:
             self.take(Cut(self.cut.length_s, 0.0, ended=True), self.cut.end_s, review)
-        self.wait(air_s, False, review)
+        self.wait(air_s, review)
         self._finish(review)
         library.marked |= bool(library.cuts or library.known)
         if (signature := library.current) and not signature.marked:
@@ -139,7 +142,7 @@ class Station(Struct):
             self.cut.bridge(piece.after_s)
             self.ended, self.overdue = False, None
             return
-        self.wait(piece.after_s, False, review)
+        self.wait(piece.after_s, review)
         self.cut = cut = WholeCut.begun_by(piece, self.opening)
         cut.after_s += self.blip_s
         self.ended, self.overdue, self.opening, self.blip_s = False, None, False, 0.0
@@ -148,7 +151,8 @@ class Station(Struct):
 
     def _expected(self, signature: Signature, cut: WholeCut, review: Review) -> int | None:
         """The operation of the cut under way, if that is sure enough to raise an alarm on."""
-        if self.muddled or not (self.chances and review.in_step) or self.judge.damage:
+        is_unsure = (self.muddled and not cut.fed) or not review.in_step
+        if is_unsure or not self.chances or self.judge.damage:
             return None
         return breaks.sure_place(signature, self.chances, cut)
 
@@ -157,7 +161,8 @@ class Station(Struct):
         if not (self.library.current and self.chances) or cut.fed or cut.is_blip:
             return False
         operation = self.library.current.operations[self.chances.index(max(self.chances))]
-        return cut.length_s + air_s < operation.length_s - operation.slack_s
+        is_short = cut.length_s + air_s < operation.length_s - operation.slack_s
+        return is_short and operation.may_dip(cut.length_s, air_s)
 
     def _finish(self, review: Review) -> None:
         cut, self.cut, library = self.cut, None, self.library
@@ -228,10 +233,13 @@ class Station(Struct):
         if this.is_broken or (judge.damage and judge.damage.load_gone and telling < 1):
             return
         signature.count_round(this.curves)
-        self.library.cuts, self.library.strays = self.library.cuts[-1:], 0
+        self.library.count_round(is_clean=not self.muddled or bool(judge.damage))
         self.muddled &= signature.marked
         if this.weight and telling >= 0.5:
             judge.take_round(signature, this, review)
+        if self.library.is_mislearned:
+            self.library.signatures.pop()
+            self._use(None, review)
 
     def _miss_cuts(self, signature: Signature, air_s: float, review: Review) -> None:
         is_usual = self.opening and self.empty_visits
