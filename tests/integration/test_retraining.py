@@ -62,10 +62,10 @@ def test_every_tool_has_a_model_name_with_no_word_of_models_in_the_plant_file(tm
 
 def test_with_too_few_ends_it_says_so_and_publishes_nothing(tmp_path):
     shop = Shop(tmp_path)
-    assert "too little data: 0 lives" in shop.retrain()
+    assert "too little data: it has 0 of the 3 lives" in shop.retrain()
     shop.wear_out([50, 60])
     shop.wear_out(LIVES_S, used=0.5, reason="scheduled")
-    assert "too little data: 2 lives" in shop.retrain()
+    assert "too little data: it has 2 of the 3 lives" in shop.retrain()
     assert shop.registry.names() == []
 
 

@@ -93,7 +93,7 @@ def shop_table(statuses: Iterable[Status]) -> Table:
             status.machine,
             f"{tool} (parked)" if estimate.parked else tool,
             _used(estimate),
-            spoken_duration(estimate.age_s),
+            _at_least(estimate, spoken_duration(estimate.age_s)),
             _left(estimate),
             _parts(estimate),
             estimate.method,
@@ -110,8 +110,13 @@ def _used(estimate: Estimate) -> str:
     return "#" * filled + "." * (_BAR - filled)
 
 
+def _at_least(estimate: Estimate, work: str) -> str:
+    return work if estimate.edge.known_age else f"≥ {work}"
+
+
 def _parts(estimate: Estimate) -> str:
-    made = [] if estimate.edge.parts is None else [f"{estimate.edge.parts:.0f} made"]
+    parts = estimate.edge.parts
+    made = [] if parts is None else [_at_least(estimate, f"{parts:.0f} made")]
     left = [f"{int(estimate.parts.likely + 1e-9)} left"] if estimate.parts else []
     return ", ".join(made + left)
 

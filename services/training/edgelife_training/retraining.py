@@ -28,8 +28,9 @@ def retrain(
     ended = sum(known_end_s(life, terms.limit_um) is not None for life in dataset.lives)
     if ended < FEWEST_LIVES:
         yield (
-            f"too little data: {ended} lives have a known end, and {FEWEST_LIVES} must. A life "
-            "counts if it was inspected near or past the limit, or came out worn, chipped or broken"
+            f"too little data: it has {ended} of the {FEWEST_LIVES} lives that a model needs. A "
+            "life counts if it was inspected near or past the limit, or came out worn, chipped "
+            "or broken"
         )
         return
     yield from score_in_use(registry, history, name)

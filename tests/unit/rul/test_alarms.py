@@ -128,3 +128,9 @@ def test_time_in_which_the_host_was_down_is_not_the_machines_silence(lathe):
     floor = Floor().feed(lathe.cut(1), Tick("lathe", 0, lathe.now_ns))
     floor.feed(Tick("lathe", 0, lathe.now_ns + 600 * SECOND_NS))
     assert floor.raised() == []
+
+
+def test_the_alarm_of_an_edge_that_was_already_in_use_says_that_it_is_a_guess(lathe):
+    floor = Floor({"tools": {"T1": {"life": "100s"}}}).feed(lathe.cut(80))
+    (event,) = (each for each in floor.events if each.kind == "change_soon")
+    assert "perhaps 13 s of cutting left of its count, but its age is not known" in event.message

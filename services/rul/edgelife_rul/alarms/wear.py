@@ -53,6 +53,8 @@ def what_is_left(estimate: Estimate) -> str:
         assert rul_s
         left = f"{spoken_duration(rul_s.likely)} of cutting"
         bounds = f"{spoken_duration(rul_s.low)} to {spoken_duration(rul_s.high)}"
-    if estimate.method == "count" and estimate.edge.known_age:
+    if estimate.method != "count":
+        return f"about {left} left ({bounds})"
+    if estimate.edge.known_age:
         return f"{left} left of its count"
-    return f"about {left} left ({bounds})"
+    return f"perhaps {left} left of its count, but its age is not known"

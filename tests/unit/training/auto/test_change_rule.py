@@ -98,3 +98,4 @@ def test_an_unseen_machine_is_marked_and_goes_by_a_count(tool, now_s):
     floor.feed(lathe.new_edge(), wearing(lathe, 95))
     assert raised_at(floor)["change_now"] == now_s
     assert "the model has no lives from the machine lathe yet" in floor.estimate().notes
+    assert "a model that is new to this work" in floor.events[-1].message
