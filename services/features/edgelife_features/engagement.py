@@ -152,7 +152,7 @@ def _rise(one: Any, mean: float, spread: float, load: float) -> float:
     )  # a control's whole numbers
     noise = max(_JITTERS * one.mean_jitter, 0.5 * one.spread, 1.5 if counted else 1e-30)
     # A dynamometer's offset is arbitrary, so no share of it is noise.
-    noise = max(noise, one.spread if one.is_force else _WANDER * abs(one.mean))
+    noise = max(noise, 2 * one.spread if one.is_force else _WANDER * abs(one.mean))
     by_level = abs(mean - one.mean) / noise
     if abs(mean) < abs(one.mean) + (noise if mean * one.mean < 0 else 0.0):
         by_level = -by_level

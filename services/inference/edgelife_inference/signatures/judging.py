@@ -16,7 +16,7 @@ from edgelife_inference.signatures.whole_cut import Floats
 _MOST_SISTERS = 8
 _FRESH_EDGES_KEPT = 6
 _SETTLING_ROUNDS = 2
-_LEAST_JUMP = 0.13
+_LEAST_JUMP = 0.11
 _STOCK = 0.12
 """If the other tools' loads have shifted by this much too, it is the stock."""
 _ACCEPTED_AFTER = 10
@@ -38,8 +38,8 @@ class Judge(Struct):
     tool: str = ""
     settling: int = 0
     """Rounds until the edge's own level is known."""
-    jumped: bool = False
-    """The load stepped up within the last round."""
+    jump: float = 0.0
+    """By how much the load stepped up within the last round, if that was unusual."""
     damage: Damage | None = None
     channels: Channels = field(default_factory=Channels)
     trails: dict[str, Trail] = {}
@@ -72,16 +72,17 @@ class Judge(Struct):
     def take_round(self, signature: Signature, this: Round, review: Review) -> None:
         edge, load = review.edge, this.load + signature.anchor
         trail = self.follow(load, this.end_s, review)
-        jumped, self.jumped = self.jumped, not self.settling and _jumps(signature, this)
+        jump, self.jump = self.jump, 0.0 if self.settling else _unusual_jump(signature, this)
         fresh, shift = self._fresh(edge, load), review.stock_shift
         is_fresh = edge.known_age and abs(load - fresh) < 0.1 + 2 * trail.scatter
         self.channels.take_round(signature, this.channels, load - fresh, is_fresh)
         review.part_load = this.part_load(signature, fresh, trail.scatter)
-        is_armed = signature.is_proven and not self.settling and shift < _STOCK
+        is_armed = signature.is_proven and not self.settling
+        step = trail.step_up(edge.start_s, jump, this.doubt) if is_armed else None
         self.settling = max(0, self.settling - 1)
         if self.damage:
             self._recover(self.damage, load, review)
-        elif is_armed and (step := trail.step_up(edge.start_s, jumped, this.doubt)):
+        elif step and shift < max(_STOCK, 0.6 * step):
             message = f"its load has stepped up by {math.expm1(step):.0%}. {_CHIPPED}"
             self.report(Damage(False, sound_below=load - step / 2), message, review)
         may_infer, usual = shift > -_STOCK, self._usual_fresh(edge)
@@ -133,10 +134,10 @@ class Judge(Struct):
         return statistics.median(others) if others else None
 
 
-def _jumps(signature: Signature, this: Round) -> bool:
-    """Whether a step within the round is greater than the signature's usual ones, and learns."""
+def _unusual_jump(signature: Signature, this: Round) -> float:
+    """The step within the round, or 0 if it is like the usual ones, which it adds to."""
     jump, usual = this.jump, signature.usual_jump
     signature.usual_jump += max(0.05, 1 / (signature.rounds + 3)) * (
-        min(jump, 3 * usual + 0.02) - usual
+        min(jump, 2 * usual + 0.02) - usual
     )
-    return jump > max(_LEAST_JUMP, 3.5 * usual) + this.doubt
+    return jump if jump > max(_LEAST_JUMP, 2.3 * usual) + this.doubt / 3 else 0.0

@@ -101,10 +101,10 @@ class Trail(Struct, array_like=True):
         per_s = min(max(ratio * now[1], (1 - _RUN_IN) * mean_per_s), _STEEPEST * mean_per_s)
         return LoadTrend(age_s, ratio - 1, ratio * math.sqrt(now[2] + fresh[1]), float(per_s))
 
-    def step_up(self, start_s: float, jumped: bool, doubt: float) -> float | None:
+    def step_up(self, start_s: float, jump: float, doubt: float) -> float | None:
         """By how much the load is too high to be wear, if it has been for two rounds.
 
-        If it `jumped` within the round before the last, that is evidence enough of that round.
+        A `jump` within the round before the last is evidence enough of that round.
         """
         points = self.since(start_s)
         if len(points) < 5 or (expected := self.level(start_s, but_last=2)) is None:
@@ -113,7 +113,7 @@ class Trail(Struct, array_like=True):
         before = float(points[-2, 1] - level + slope * (points[-1, 0] - points[-2, 0]))
         last = float(points[-1, 1]) - level
         scatter = self.scatter * (1 + 2 / (self.steps + 2))  # a few rounds may all have been alike
-        if jumped and last > max(0.14, 2.5 * scatter) + doubt:
+        if jump and last > max(0.14, 0.36 - jump, 2.6 * math.hypot(scatter, doubt)):
             return last
         sd = math.sqrt(scatter**2 / 2 + min(variance, scatter**2 / 3) + doubt**2)
         step = (before + last) / 2
@@ -132,12 +132,12 @@ class Trail(Struct, array_like=True):
         loads = points[-14:, 1].tolist()
         best = 0.0, 0, 0.0, 0.0
         for after in range(1, min(8, len(loads) - 2)):
-            before = loads[-after - 4 : -after]
+            before = loads[-after - 5 : -after]
             high, low = sum(before) / len(before), sum(loads[-after:]) / after
             sds = (high - low) / (self.scatter * math.sqrt(1 / after + 1 / len(before)))
             best = max(best, (sds, after, high, low))
         sds, after, high, low = best
-        if sds < 4.8 or high - low < 0.1 + 2 * doubt or after < (2 if sds > 7 else 3):
+        if sds < 4.2 or high - low < 0.1 + 2 * doubt or after < (2 if sds > 7 else 3):
             return None
         at_s = float(points[-after - 1, 0])
         earlier = Trail(self.since(start_s)[:-after].tobytes(), self.scatter)
@@ -149,7 +149,7 @@ class Trail(Struct, array_like=True):
         is_fresh = low < fresh + slack and (
             low > fresh - slack or (not known_age and usual is None)
         )
-        is_plain = sds > 5.3 and high - low > 0.16 and is_fresh and (was_wear or low < fresh - 0.1)
+        is_plain = sds > 4.8 and high - low > 0.15 and is_fresh and (was_wear or low < fresh - 0.1)
         if not ((is_plain and may_infer) or after >= 5):
             return None
         self.judged_s = at_s
