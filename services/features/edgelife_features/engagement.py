@@ -245,7 +245,8 @@ def _in_excursion(
     exit_load = max((_FALL_TO_AIR if blind else _DIP) * one.level, 0.1 * one.highest)
     if load < exit_load or rise < _STAYS_IN_CUT:
         if not one.low_slices:
-            one.tail_duty = duty if rise > 1 and one.exit_duty > 0.8 else 0.0
+            is_tail = rise > 1 and load > _FAINTEST * one.level and one.exit_duty > 0.8
+            one.tail_duty = duty if is_tail else 0.0
         one.low_s += step_s
         one.low_slices += 1
         is_gone = rise < _STAYS_IN_CUT or load < 0.05 * one.level or blind

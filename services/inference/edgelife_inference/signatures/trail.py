@@ -132,12 +132,12 @@ class Trail(Struct, array_like=True):
         loads = points[-14:, 1].tolist()
         best = 0.0, 0, 0.0, 0.0
         for after in range(1, min(8, len(loads) - 2)):
-            before = loads[-after - 5 : -after]
+            before = loads[-after - 4 : -after]
             high, low = sum(before) / len(before), sum(loads[-after:]) / after
             sds = (high - low) / (self.scatter * math.sqrt(1 / after + 1 / len(before)))
             best = max(best, (sds, after, high, low))
         sds, after, high, low = best
-        if sds < 4.2 or high - low < 0.1 + 2 * doubt or after < (2 if sds > 7 else 3):
+        if sds < 4.2 or high - low < max(0.1, 0.08 + doubt) or after < (2 if sds > 7 else 3):
             return None
         at_s = float(points[-after - 1, 0])
         earlier = Trail(self.since(start_s)[:-after].tobytes(), self.scatter)
