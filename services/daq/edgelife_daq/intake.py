@@ -23,7 +23,7 @@ from edgelife_daq.overflow import Overflow
 log = logging.getLogger(__name__)
 
 _STAGE = "daq"
-_LEAST_PATIENCE_S, _MOST_PATIENCE_S = 0.05, 0.5
+_LEAST_PATIENCE_S, _MOST_PATIENCE_S = 0.1, 0.5
 
 
 class _State(Struct):
