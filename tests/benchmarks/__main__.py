@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -19,25 +20,29 @@ from tests.support.kafka import QUICK_START
 
 # With the seconds that each may take. `raw` is late, so that the broker's JVM has warmed up, and
 # so that its gigabytes are not being written to disk while delays are timed.
-BENCHMARKS = {
+_ALONE = {
     "statistics": ("window_statistics:measure", 60),
-    "edge": ("edge_chain:measure", 100),
+    "edge": ("edge_chain:measure", 120),
     "production": ("edge_chain:measure_production", 90),
-    "deciding": ("deciding:measure", 150),
-    "shops": ("real_time:measure_shops", 150),
-    "thousand": ("real_time:measure_thousand", 180),
+    "deciding": ("deciding:measure", 120),
+    "shops": ("real_time:measure_shops", 120),
+    "thousand": ("real_time:measure_thousand", 150),
     "start-up": ("start_up:measure", 60),
     "board": ("plant_wide:measure_board", 60),
-    "reports": ("history:measure_reports", 120),
-    "history": ("history:measure_writing", 60),
     "swap": ("plant_wide:measure_swap", 70),
-    "inference": ("inference:measure", 60),
-    "raw": ("raw_chain:measure", 150),
-    "files": ("files:measure", 120),
-    "retrain": ("retraining:measure", 150),
-    "office": ("office:measure", 150),
-    "scaling": ("scaling:measure", 120),
+    "office": ("office:measure", 120),
+    "raw": ("raw_chain:measure", 120),
 }
+_IN_PAIRS = {
+    "retrain": ("retraining:measure", 150),
+    "files": ("files:measure", 120),
+    "reports": ("history:measure_reports", 150),
+    "inference": ("inference:measure", 120),
+    "scaling": ("scaling:measure", 120),
+    "history": ("history:measure_writing", 60),
+}
+"""Each of these keeps only one core busy."""
+BENCHMARKS = _ALONE | _IN_PAIRS
 
 
 def main():
@@ -53,13 +58,19 @@ def main():
         tempfile.TemporaryDirectory(prefix="edgelife-bench-") as scratch,
         Cluster(Path(scratch, "kafka"), free_ports(1), QUICK_START) as cluster,
     ):
-        for name in options.only or BENCHMARKS:
+
+        def run(name):
             (folder := Path(scratch, name)).mkdir()
             bench = Bench(folder, options.scale, cluster.brokers, cluster.nodes[0].process.pid)
-            results = _isolated(name, bench, BENCHMARKS[name][1] * options.patience)
-            if options.scale == 1:
-                page.keep(name, results)
-                page.publish(BENCHMARKS)
+            return name, _isolated(name, bench, BENCHMARKS[name][1] * options.patience)
+
+        for names, at_once in ((_ALONE, 1), (_IN_PAIRS, 2)):
+            chosen = [name for name in names if name in (options.only or names)]
+            with ThreadPool(at_once) as pool:
+                for name, results in pool.imap_unordered(run, chosen):
+                    if options.scale == 1:
+                        page.keep(name, results)
+                        page.publish(BENCHMARKS)
 
 
 def _isolated(name, bench, limit_s):

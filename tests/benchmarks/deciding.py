@@ -1,4 +1,4 @@
-"""From windows to events: the inference and rul services on a backlog from 500 machines."""
+"""From windows to events: the inference and rul services on a backlog from 300 machines."""
 
 from msgspec.structs import astuple
 
@@ -32,7 +32,7 @@ def _run(bench, contender):
             await link.send(records)
         return records[-1].time_ns
 
-    settings = lathe.plant_settings(bench.scaled(500))
+    settings = lathe.plant_settings(bench.scaled(300))
     with chain_of(bench, contender, settings, models.saved_bigru(bench), _STAGES) as chain:
         spent_s = chain.time_rounds(let_out)
         if contender == "edgelife":

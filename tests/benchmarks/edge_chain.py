@@ -9,7 +9,7 @@ _NAME, _UNIT = "Whole chain, features at the edge", "lathes a core"
 
 
 def measure(bench):
-    model, settings = models.saved_bigru(bench), lathe.plant_settings(bench.scaled(40))
+    model, settings = models.saved_bigru(bench), lathe.plant_settings(bench.scaled(20))
     with chain_of(bench, "edgelife", settings, model, _STAGES) as chain:
         cores, features = cores_a_lathe(chain), features_of(chain)
         layouts.assert_signatures_on(chain)

@@ -6,7 +6,6 @@ import sys
 import time
 import urllib.request
 from collections import deque
-from functools import partial
 from itertools import product
 from math import inf
 
@@ -25,8 +24,8 @@ from tests.support.plants import until
 _STAGES = ("inference", "rul", "history", "fleet")
 _TOOLS = 12
 _SENDS_A_SECOND = 50
-_STEADY_S = 30
-"""As long as the time between checkpoints."""
+_STEADY_S = lathe.LOOP_S
+"""The partitions' checkpoints are staggered, so that a fair share of them falls within it."""
 
 
 class Floor:
@@ -112,14 +111,14 @@ def measure_thousand(bench):
 
 
 def measure_shops(bench):
-    async def timed(seconds, floor):
+    async def timed(floor):
         floor.delays_s.clear()
-        cores = await floor.cores(bench.scaled(seconds))
+        cores = await floor.cores(bench.scaled(_STEADY_S))
         return cores, 1000 * np.percentile(floor.delays_s, 99)
 
-    for machines, seconds in zip(SHOP_SIZES, (_STEADY_S, lathe.LOOP_S), strict=True):
+    for machines in SHOP_SIZES:
         apart = bench._replace(folder=bench.folder.with_name(f"shop-{machines}"))
-        (services, broker), p99_ms = _run(apart, machines, partial(timed, seconds))
+        (services, broker), p99_ms = _run(apart, machines, timed)
         yield Figure(f"services at {machines}", services)
         yield Figure(f"broker at {machines}", broker)
         if machines == min(SHOP_SIZES):

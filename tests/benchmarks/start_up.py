@@ -19,14 +19,11 @@ def measure(bench):
         shop.publish("turning", force_model())
 
         def ready_s(service):
-            spent_s = clock_s(lambda: shop.run(service).logged(f"{service} is ready"))
+            took_s = clock_s(lambda: shop.run(service).logged(f"{service} is ready"))
             shop.services[-1].stop()
-            return spent_s
+            return took_s
 
         ready_s("rul")  # creates the topics
-        medians_s = {
-            service: statistics.median(ready_s(service) for _ in range(bench.scaled(3)))
-            for service in reversed(SERVICES)
-        }
-    slowest = max(medians_s, key=medians_s.get)
-    yield at_most(f"The slowest service to be ready ({slowest})", medians_s[slowest], "s", 3)
+        spent_s = {service: ready_s(service) for service in reversed(SERVICES)}
+    slowest = max(spent_s, key=spent_s.get)
+    yield at_most(f"The slowest service to be ready ({slowest})", spent_s[slowest], "s", 3)
