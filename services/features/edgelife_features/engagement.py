@@ -216,7 +216,8 @@ def _in_air(
         slowly = min(1.0, step_s / min(one.watched_s, 5 * _IDLE_MEMORY_S))
         one.mean_jitter += slowly * (abs(mean - one.last_mean) - one.mean_jitter)
         one.spread_jitter += slowly * (abs(spread - one.last_spread) - one.spread_jitter)
-        if rise < 0.6 or is_new:  # idle must not climb along a slow entry
+        # Idle must not climb along a slow entry, but a dynamometer's offset does drift.
+        if rise < 0.6 or is_new or (one.is_force and one.cut_load):
             one.mean += weight * (mean - one.mean)
             one.spread += weight * (spread - one.spread)
 
