@@ -20,8 +20,8 @@ from tests.benchmarks.results import ROUNDS, START_NS, process_cpu_s
 from tests.support.plants import Shop
 
 _QUIX = "build/quix"  # apart from .venv, since it needs an older pydantic
-_KEEPING_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(31 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
-"""edgelife has glibc do the same."""
+_KEEPING_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(31 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
+"""glibc then reuses freed memory, as edgelife has it do."""
 
 
 class Chain:

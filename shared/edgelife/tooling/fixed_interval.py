@@ -72,15 +72,15 @@ def outcomes(
 ) -> tuple[Numbers, Numbers]:
     """What each life costs in edges, and how long it cuts; both expected, where it left early."""
     changed = np.less_equal(change_s, lasted_s)
-    stop_s = np.fmin(change_s, lasted_s).clip(1e-3)
+    stop_s = np.maximum(np.fmin(change_s, lasted_s), 1e-3)
     seen = ended | changed
     order = np.lexsort((~seen, stop_s))
     seen = seen[order]
     seen[-1] = True  # nothing is credited beyond the longest cut that was seen
     table = np.array([1 + overrun_cost * (ended & (stop_s >= lasted_s)), stop_s])[:, order]
     alive = _survival(seen)
-    later = np.cumsum((table * alive * seen / np.arange(len(seen), 0, -1))[:, ::-1], 1)[:, ::-1]
-    edges, cut_s = np.where(seen, table, later / alive)[:, np.argsort(order)]
+    later = (table * alive * seen / np.arange(len(seen), 0, -1))[:, ::-1].cumsum(1)[:, ::-1]
+    edges, cut_s = np.where(seen, table, later / alive)[:, order.argsort()]
     return edges, cut_s
 
 
@@ -91,7 +91,7 @@ def best_interval_s(lasted_s: Numbers, ended: Flags, overrun_cost: float = OVERR
     else at the greatest age that enough edges have reached.
     """
     order = np.lexsort((~ended, lasted_s))
-    ages_s, ended = lasted_s[order].clip(1e-3), ended[order]
+    ages_s, ended = np.maximum(lasted_s[order], 1e-3), ended[order]
     alive = _survival(ended)
     costs = (1 + overrun_cost * (1 - alive)) / np.cumsum(alive * np.diff(ages_s, prepend=0))
     witnesses = min(_WITNESSES, ceil(len(ended) / _WITNESSES))
@@ -102,4 +102,4 @@ def best_interval_s(lasted_s: Numbers, ended: Flags, overrun_cost: float = OVERR
 def _survival(events: Flags) -> Numbers:
     """The share that is left just before each of the lives, which are in order of length."""
     kept = 1 - events / np.arange(len(events), 0, -1)
-    return np.cumprod(np.r_[1.0, kept[:-1]], dtype=np.float64)
+    return np.concatenate([[1.0], kept[:-1]]).cumprod(dtype=np.float64)

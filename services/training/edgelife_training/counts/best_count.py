@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from edgelife.tooling.fixed_interval import Flags, Numbers, best_interval_s, cost_ratio
+from edgelife.tooling.fixed_interval import Flags, Numbers, best_interval_s, outcomes
 
 FEWEST_ENDS = 3
 _RESAMPLES = 200
@@ -46,9 +46,12 @@ def best_count(
     counts = np.array([chosen(folds != fold) for fold in range(min(lives, _FOLDS))])[folds]
     as_changed = np.where(pulled, lasted, np.nan)
 
+    def cost(lives: _Some, changed: Numbers) -> float:
+        edges, lengths = outcomes(lasted[lives], ended[lives], changed[lives], overrun_cost)
+        return float(edges.sum() / lengths.sum())
+
     def saving(lives: _Some) -> float:
-        ours, theirs = counts[lives], as_changed[lives]
-        return 1 - cost_ratio(lasted[lives], ended[lives], ours, theirs, overrun_cost).ratio
+        return 1 - cost(lives, counts) / cost(lives, as_changed)
 
     def with_range(figure: Callable[[_Some], float]) -> tuple[float, tuple[float, float]]:
         random = np.random.default_rng(0)
