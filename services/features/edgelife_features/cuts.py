@@ -151,6 +151,10 @@ class CutFinder(Struct, array_like=True):
         values = self.following[field].tolist()
         return float(min(max((values[which] for which in heard), default=0.0), 1e9))
 
+    def _idle(self, heard: list[int]) -> float:
+        turning = [one for one in self.following[heard] if not one["resting"]]
+        return min(sum(abs(float(one["mean"])) for one in turning), 1e30)
+
     def _report(
         self,
         rows: Floats,
@@ -189,6 +193,7 @@ class CutFinder(Struct, array_like=True):
                 block=int(rows[(start + end) // 2, _BLOCK]),
                 parts=None if rows[start, _PARTS] < 0 else int(rows[start, _PARTS]),
                 faintest=self._most("faintest", heard),
+                idle=0.0 if self.cut_s or layout.load_kind == "force" else self._idle(heard),
                 refresh_s=self._most("refresh_s", heard),
             )
             cuts.append(piece)

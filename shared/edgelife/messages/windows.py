@@ -38,6 +38,8 @@ class Cut(Value, frozen=True):
     """The spindle seemed to change speed under the flag, and that load has been left out."""
     refresh_s: Seconds = 0.0
     """How long the load holds each value, as a control's does. Times are known no closer."""
+    idle: Finite = 0.0
+    """The size of the idle level that the load is measured from, in a cut's first piece."""
 
     def __post_init__(self) -> None:
         if len(self.load) % 4 or len(self.channels) % 8:

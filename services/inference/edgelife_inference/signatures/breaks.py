@@ -45,7 +45,7 @@ def sure_place(signature: Signature, chances: list[float], cut: WholeCut) -> int
     operation = signature.operations[place]
     if chances[place] < _SURE or not (signature.is_proven and is_dependable(operation)):
         return None
-    if abs(cut.opens - operation.opens) > 0.2:
+    if abs(cut.opens - operation.opens) > 0.2 or not operation.is_measured_like(cut):
         return None
     # A cut that comes late may be the next one, or after a long stop, another job's.
     slack_s = 0.2 + 0.1 * operation.after_s + 4 * operation.after_sd_s
@@ -57,7 +57,7 @@ def has_collapsed(operation: Operation, cut: WholeCut) -> bool:
     """Whether the cut goes on without its load: under a feed flag, or on a quickening spindle."""
     loads, floor = cut.loads, operation.floor
     step_s, scale = cut.length_s / len(loads), math.exp(operation.worn)
-    if cut.surged or float(loads[-3:].min()) > _FALLEN * 1.5 * scale * float(floor.max()):
+    if float(loads[-3:].min()) > _FALLEN * 1.5 * scale * float(floor.max()):
         return False
     places = (np.arange(len(loads)) + 0.5) * (step_s * len(floor) / operation.length_s)
     steps = np.arange(len(floor)) + 0.5
@@ -109,12 +109,16 @@ def stopped_short(signature: Signature, place: int, cut: WholeCut) -> Overdue | 
     return None if due_s is None else Overdue(max(short_s, 0.0) + 1.2 * due_s, spiked)
 
 
-def due_in_visit_s(signature: Signature, opening: bool) -> float | None:
+def due_in_visit_s(signature: Signature, opening: bool, cut_s: float) -> float | None:
     """The time in air by which a cut that is left of the visit must have shown.
 
     Where a flag marks cuts, none is due."""
     last = signature.following.index(max(signature.following))
     is_sure = signature.is_proven and signature.following[last] > _SURE
+    # Like cuts are easily miscounted, so the `cut_s` of the visit must tell the same.
+    done = signature.operations[: last + 1]
+    first = max((place for place, each in enumerate(done) if each.opens > 0.5), default=0)
+    is_sure &= opening or cut_s < 0.2 + 1.05 * sum(each.length_s for each in done[first:])
     is_fed = signature.operations[last].fed
     return _next_due_s(signature, last, opening) if is_sure and not is_fed else None
 

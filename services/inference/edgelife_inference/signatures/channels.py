@@ -11,7 +11,7 @@ from edgelife_inference.signatures.whole_cut import Floats
 _LEAP, _LEAP_SDS = math.log(1.6), 5.0
 _USUAL_SD = 0.12
 _SMOOTHING = 0.3
-_YOUNG_ROUNDS = 5
+_YOUNG_ROUNDS = 3
 
 
 class Channels(Struct, array_like=True):

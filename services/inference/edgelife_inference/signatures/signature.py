@@ -51,6 +51,7 @@ class Operation(Struct, array_like=True):
     fed: bool = False
     surged: bool = False
     refresh_s: float = 0.0
+    idle: float = 0.0
     seen: float = 1.0
     """The share of rounds in which it shows."""
     cuts: int = 0
@@ -70,6 +71,7 @@ class Operation(Struct, array_like=True):
             cut.level,
             surged=cut.surged,
             refresh_s=cut.refresh_s,
+            idle=cut.idle,
         )
 
     @property
@@ -93,6 +95,11 @@ class Operation(Struct, array_like=True):
     def slack_s(self) -> float:
         """How far a cut's length may be from this one's."""
         return 0.1 + 0.03 * self.length_s + max(4 * self.length_sd_s, 2 * self.refresh_s)
+
+    def is_measured_like(self, cut: WholeCut) -> bool:
+        """If its idle level was mistaken, or a surge left out of one, the loads do not compare."""
+        slack = 1.5 * self.faintest + 0.1 * self.level
+        return cut.surged == self.surged and abs(cut.idle - self.idle) <= slack
 
     def may_dip(self, from_s: float, for_s: float) -> bool:
         """Whether its load has been so light over that stretch that it could pass for air."""
@@ -133,6 +140,7 @@ class Operation(Struct, array_like=True):
         late_s = min(cut.after_s - self.after_s, self.after_s + 5)
         self.after_s += slow * late_s
         self.after_sd_s += slow * (1.25 * abs(late_s) - self.after_sd_s)
+        self.idle += _FOLLOWS_WEAR * (cut.idle - self.idle)
         self.fed, self.refresh_s = cut.fed, cut.refresh_s
         self.opens += slow * (cut.opens - self.opens)
         self.faintest += slow * (cut.faintest - self.faintest)

@@ -30,6 +30,7 @@ class Station(Struct):
 
     opening: bool = True
     """The next cut is the first of a visit."""
+    visit_cut_s: float = 0.0
     blip_s: float = 0.0
     """Time that passed in and before blips, which counts as air."""
     cut: WholeCut | None = None
@@ -173,6 +174,7 @@ class Station(Struct):
             return
         review.retell |= not (library.known or library.cuts)
         library.keep(cut)
+        self.visit_cut_s = cut.length_s + (0.0 if cut.opens else self.visit_cut_s)
         if library.current and self.chances:
             self._place(library.current, cut, self.chances, review)
         if not library.known and (signature := library.recognised()):
@@ -195,8 +197,9 @@ class Station(Struct):
         this.last, this.end_s, this.curves[place] = place, cut.end_s, curve.astype("f4").tobytes()
         comparison = operation.compare(curve)
         self.muddled |= cut.length_s > 1.3 * operation.length_s + 0.1  # two, run together
-        if cut.surged != operation.surged:
-            pass  # one of the two had part of its load left out, so they do not compare
+        if not operation.is_measured_like(cut):
+            self.muddled = True
+            operation.idle += 0.2 * (cut.idle - operation.idle)  # a cold machine idles higher
         elif not operation.is_plain:
             operation.learn(cut, curve, min(max(comparison.load, -1.0), 1.0), afresh=False)
             review.in_step |= cut.fed
@@ -244,7 +247,7 @@ class Station(Struct):
     def _miss_cuts(self, signature: Signature, air_s: float, review: Review) -> None:
         is_usual = self.opening and self.empty_visits
         if review.in_step and not (self.muddled or is_usual):
-            due_s = breaks.due_in_visit_s(signature, self.opening)
+            due_s = breaks.due_in_visit_s(signature, self.opening, self.visit_cut_s)
             if due_s is not None and air_s >= due_s:
                 what = "it did not cut" if self.opening else "its last cuts did not come"
                 self._lose_load(what, review)

@@ -113,11 +113,11 @@ class Trail(Struct, array_like=True):
         before = float(points[-2, 1] - level + slope * (points[-1, 0] - points[-2, 0]))
         last = float(points[-1, 1]) - level
         scatter = self.scatter * (1 + 2 / (self.steps + 2))  # a few rounds may all have been alike
-        if jump and last > max(0.14, 0.36 - jump, 2.6 * math.hypot(scatter, doubt)):
+        if jump and last > max(0.16, 0.38 - jump, 2.6 * math.hypot(scatter, doubt)):
             return last
         sd = math.sqrt(scatter**2 / 2 + min(variance, scatter**2 / 3) + doubt**2)
         step = (before + last) / 2
-        return step if min(before, last) > 0.1 and step > max(0.16, 3.9 * sd) else None
+        return step if min(before, last) > 0.1 and step > max(0.18, 3.9 * sd) else None
 
     def shift(self) -> float:
         """The last round's load over that of a few rounds before."""

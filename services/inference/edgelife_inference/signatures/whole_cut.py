@@ -28,10 +28,11 @@ class WholeCut(Struct, array_like=True):
     """The tool's odometer at its end."""
     surged: bool = False
     refresh_s: float = 0.0
+    idle: float = 0.0
 
     @classmethod
     def begun_by(cls, piece: Cut, opens: bool) -> Self:
-        return cls(piece.after_s, opens, piece.fed, piece.block, piece.faintest)
+        return cls(piece.after_s, opens, piece.fed, piece.block, piece.faintest, idle=piece.idle)
 
     def extend(self, piece: Cut, end_s: float) -> None:
         self.length_s += piece.length_s
