@@ -45,7 +45,11 @@ def sure_place(signature: Signature, chances: list[float], cut: WholeCut) -> int
     operation = signature.operations[place]
     if chances[place] < _SURE or not (signature.is_proven and is_dependable(operation)):
         return None
-    if abs(cut.opens - operation.opens) > 0.2 or not operation.is_measured_like(cut):
+    if (
+        operation.distrusted
+        or abs(cut.opens - operation.opens) > 0.2
+        or not operation.is_measured_like(cut)
+    ):
         return None
     # A cut that comes late may be the next one, or after a long stop, another job's.
     slack_s = 0.2 + 0.1 * operation.after_s + 4 * operation.after_sd_s
@@ -104,7 +108,9 @@ def stopped_short(signature: Signature, place: int, cut: WholeCut) -> Overdue | 
     if spiked and short_s > 0.05 + 3 * operation.length_sd_s:
         return Overdue(short_s, spiked)
     # Too little to go by, and a pause between cuts is no fault. Together they are one.
-    is_odd = spiked or short_s > 0.08 + 0.01 * operation.length_s + 4 * operation.length_sd_s
+    is_odd = (
+        spiked and short_s > 0
+    ) or short_s > 0.08 + 0.01 * operation.length_s + 4 * operation.length_sd_s
     due_s = _next_due_s(signature, place) if is_odd else None
     return None if due_s is None else Overdue(max(short_s, 0.0) + 1.2 * due_s, spiked)
 
@@ -119,6 +125,7 @@ def due_in_visit_s(signature: Signature, opening: bool, cut_s: float) -> float |
     done = signature.operations[: last + 1]
     first = max((place for place, each in enumerate(done) if each.opens > 0.5), default=0)
     is_sure &= opening or cut_s < 0.2 + 1.05 * sum(each.length_s for each in done[first:])
+    is_sure &= opening or not signature.operations[last].distrusted
     is_fed = signature.operations[last].fed
     return _next_due_s(signature, last, opening) if is_sure and not is_fed else None
 

@@ -21,6 +21,7 @@ _STOCK = 0.12
 """If the other tools' loads have shifted by this much too, it is the stock."""
 _ACCEPTED_AFTER = 10
 """Rounds after which a load that stays high is the edge's usual one."""
+_DISTRUSTED_ROUNDS = 1000
 _CHIPPED = "Check for a chipped edge."
 
 
@@ -31,6 +32,8 @@ class Damage(Struct, array_like=True):
     sound_below: float | None = None
     """For a step up in load: where the load must come back to."""
     rounds: int = 0
+    place: int | None = None
+    """The operation that stopped short, or after which the rest did not come."""
 
 
 class Judge(Struct):
@@ -81,7 +84,7 @@ class Judge(Struct):
         step = trail.step_up(edge.start_s, jump, this.doubt) if is_armed else None
         self.settling = max(0, self.settling - 1)
         if self.damage:
-            self._recover(self.damage, load, review)
+            self._recover(self.damage, signature, load, review)
         elif step and shift < max(_STOCK, 0.6 * step):
             message = f"its load has stepped up by {math.expm1(step):.0%}. {_CHIPPED}"
             self.report(Damage(False, sound_below=load - step / 2), message, review)
@@ -115,12 +118,14 @@ class Judge(Struct):
         scatter = self.trails.get(edge.tool, Trail()).scatter
         return this.part_load(signature, self._fresh(edge, signature.anchor), scatter)
 
-    def _recover(self, damage: Damage, load: float, review: Review) -> None:
+    def _recover(self, damage: Damage, signature: Signature, load: float, review: Review) -> None:
         if review.finding:
             return
         damage.rounds += 1
         if damage.load_gone or (damage.sound_below is not None and load < damage.sound_below):
             review.finding = Finding("sound")
+            if damage.place is not None and damage.place < len(signature.operations):
+                signature.operations[damage.place].distrusted = _DISTRUSTED_ROUNDS
         elif damage.rounds < _ACCEPTED_AFTER:
             return
         self.damage, self.settling = None, 0 if damage.load_gone else _SETTLING_ROUNDS

@@ -50,9 +50,9 @@ class Library(Struct):
             signature.following = [1 / len(signature.operations)] * len(signature.operations)
         self.known, self.strays, self.muddled_rounds = signature is not None, 0, 0
 
-    def count_round(self, is_clean: bool) -> None:
+    def count_round(self, is_clear: bool) -> None:
         self.cuts, self.strays = self.cuts[-1:], 0
-        self.muddled_rounds = 0 if is_clean else self.muddled_rounds + 1
+        self.muddled_rounds = 0 if is_clear else self.muddled_rounds + 1
 
     def keep(self, cut: WholeCut) -> None:
         self.cuts.append(cut)

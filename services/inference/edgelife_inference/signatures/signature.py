@@ -55,6 +55,8 @@ class Operation(Struct, array_like=True):
     seen: float = 1.0
     """The share of rounds in which it shows."""
     cuts: int = 0
+    distrusted: int = 0
+    """For so many more rounds it raises no alarm, since the edge cut on after its last one."""
 
     @classmethod
     def like(cls, cut: WholeCut) -> Self:
@@ -186,6 +188,7 @@ class Signature(Struct, array_like=True):
         self.rounds += 1
         for place, operation in enumerate(self.operations):
             weight = max(_SLOWEST, 1 / (self.rounds + 1))
+            operation.distrusted = max(0, operation.distrusted - 1)
             operation.seen += weight * ((place in shown) - operation.seen)
 
     @property

@@ -236,9 +236,10 @@ class Station(Struct):
         if this.is_broken or (judge.damage and judge.damage.load_gone and telling < 1):
             return
         signature.count_round(this.curves)
-        self.library.count_round(is_clean=not self.muddled or bool(judge.damage))
+        is_clear = not self.muddled or bool(judge.damage)
+        self.library.count_round(is_clear)
         self.muddled &= signature.marked
-        if this.weight and telling >= 0.5:
+        if this.weight and telling >= 0.5 and is_clear:
             judge.take_round(signature, this, review)
         if self.library.is_mislearned:
             self.library.signatures.pop()
@@ -256,7 +257,10 @@ class Station(Struct):
         self.overdue, signature = None, self.library.current
         if self.judge.damage or signature is None:
             return
-        self.judge.report(Damage(load_gone=True), f"{what}. {_CHECK}", review)
+        chances = self.chances if self.cut else signature.following
+        is_from_load_alone = not self.opening and not (self.cut and self.cut.fed)
+        place = chances.index(max(chances)) if chances and is_from_load_alone else None
+        self.judge.report(Damage(load_gone=True, place=place), f"{what}. {_CHECK}", review)
         if self.round.closed:
             self.round = Round()
         self.round.is_broken, shown = True, Round(curves=dict(self.round.curves))

@@ -109,6 +109,8 @@ class Trail(Struct, array_like=True):
         points = self.since(start_s)
         if len(points) < 5 or (expected := self.level(start_s, but_last=2)) is None:
             return None
+        if points[-1, 1] < points[-12:-2, 1].max() + 0.04:  # it has been as high before
+            return None
         level, slope, variance = expected
         before = float(points[-2, 1] - level + slope * (points[-1, 0] - points[-2, 0]))
         last = float(points[-1, 1]) - level
@@ -130,11 +132,11 @@ class Trail(Struct, array_like=True):
         """Each drop is given once. A doubtful one first has a few rounds to become plain."""
         points = self.since(max(start_s, self.judged_s))
         loads = points[-14:, 1].tolist()
-        best = 0.0, 0, 0.0, 0.0
+        best, scatter = (0.0, 0, 0.0, 0.0), math.hypot(self.scatter, doubt / 3)
         for after in range(1, min(8, len(loads) - 2)):
             before = loads[-after - 4 : -after]
             high, low = sum(before) / len(before), sum(loads[-after:]) / after
-            sds = (high - low) / (self.scatter * math.sqrt(1 / after + 1 / len(before)))
+            sds = (high - low) / (scatter * math.sqrt(1 / after + 1 / len(before)))
             best = max(best, (sds, after, high, low))
         sds, after, high, low = best
         if sds < 4.2 or high - low < max(0.1, 0.08 + doubt) or after < (2 if sds > 7 else 3):
@@ -149,7 +151,12 @@ class Trail(Struct, array_like=True):
         is_fresh = low < fresh + slack and (
             low > fresh - slack or (not known_age and usual is None)
         )
-        is_plain = sds > 4.8 and high - low > 0.15 and is_fresh and (was_wear or low < fresh - 0.1)
+        is_plain = (
+            sds > 4.8
+            and high - low > 0.12 + 1.5 * doubt
+            and is_fresh
+            and (was_wear or low < fresh - 0.1)
+        )
         if not ((is_plain and may_infer) or after >= 5):
             return None
         self.judged_s = at_s
