@@ -97,6 +97,8 @@ class Trail(Struct, array_like=True):
             return None
         age_s = float(self._table[-1, 0]) - start_s
         ratio = math.exp(now[0] - fresh[0])
+        if ratio < 1 + _LEAST_SCATTER:  # no news, so the edge's story need not be told again
+            return None
         mean_per_s = max(0.0, ratio - 1) / age_s
         per_s = min(max(ratio * now[1], (1 - _RUN_IN) * mean_per_s), _STEEPEST * mean_per_s)
         return LoadTrend(age_s, ratio - 1, ratio * math.sqrt(now[2] + fresh[1]), float(per_s))
