@@ -1,5 +1,6 @@
 """Clients that stall, as on a poor wireless network, against a board of the test's own."""
 
+import logging
 import socket
 import time
 from contextlib import ExitStack, suppress
@@ -13,6 +14,12 @@ from tests.support.statuses import certificate_in, plant_of, served
 
 HEAD = b"POST /api/machines/lathe/undo HTTP/1.1\r\nHost: localhost\r\n"
 HALF_SENT = [b"", HEAD, HEAD + b"Content-Type: application/json\r\nContent-Length: 99\r\n\r\n{"]
+
+
+@pytest.fixture(autouse=True)
+def only_warnings(caplog):
+    """An earlier test that ran the command line in this process has lowered the level."""
+    caplog.set_level(logging.WARNING, "edgelife_fleet")
 
 
 def stall(stack, board, sent):
