@@ -8,14 +8,13 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from edgelife.messages import Cut
+from edgelife.messages.windows import LONGEST_CUT_S
 from edgelife_features import engagement
 from edgelife_features.compiling import Records, compiled
 from edgelife_features.engagement import FOLLOWER, Floats
 from edgelife_features.layout import ChannelLayout
 from edgelife_features.slices import FEEDING, OPEN
 
-LONGEST_CUT_S = 30.0
-"""An engagement that goes on is reported as a cut of this length, then in short sections."""
 _SECTION_S = 5.0
 _AIR_MEMORY_S = 1.0
 _FLOOR = 0.003  # of the highest level that a channel has had in cut

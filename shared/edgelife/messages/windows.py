@@ -10,6 +10,8 @@ from edgelife.columns import column_names
 from edgelife.messages.record import Count, Finite, Name, Record, Seconds, Value
 
 Fault = Literal["missing", "dead", "non_finite", "absurd", "clipped"]
+LONGEST_CUT_S = 30.0
+"""An engagement that goes on is reported as a cut of this length, then in short sections."""
 
 
 class Cut(Value, frozen=True):

@@ -85,6 +85,8 @@ def has_collapsed(operation: Operation, cut: WholeCut) -> bool:
 
 def stopped_short(signature: Signature, place: int, cut: WholeCut) -> Overdue | None:
     """For a cut found from the load alone, which has just ended."""
+    if cut.is_section:
+        return None
     operation = signature.operations[place]
     profile, floor = operation.profile, operation.floor
     step_s, scale = operation.length_s / len(profile), math.exp(operation.worn)

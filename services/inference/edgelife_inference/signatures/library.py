@@ -55,7 +55,7 @@ class Library(Struct):
         self.muddled_rounds = 0 if is_clear else self.muddled_rounds + 1
 
     def keep(self, cut: WholeCut) -> None:
-        self.cuts.append(cut)
+        self.cuts.append(cut.compact())
         if len(self.cuts) > learning.MOST_CUTS:
             del self.cuts[: learning.MOST_CUTS // 4]
             self.marked = any(each.opens for each in self.cuts)

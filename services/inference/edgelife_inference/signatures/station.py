@@ -39,6 +39,8 @@ class Station(Struct):
     chances: list[float] = []
     """That the cut is each operation, as of its beginning."""
     overdue: breaks.Overdue | None = None
+    short: tuple[int, WholeCut] | None = None
+    """The operation and the cut that are overdue, to be shown with the alarm."""
     muddled: bool = False
     """A cut of this visit was no operation's, so the others may have been miscounted."""
     empty_visits: bool = False
@@ -93,6 +95,7 @@ class Station(Struct):
                 self._lose_load("the load has gone, though the cut goes on", review)
             elif piece.ended and not cut.fed:
                 self.overdue = breaks.stopped_short(signature, place, cut)
+                self.short = (place, cut) if self.overdue else None
         if piece.ended and not self._may_go_on(cut, 0.15):
             self._finish(review)
 
@@ -196,7 +199,8 @@ class Station(Struct):
         curve = cut.profile(len(operation.profile))
         this.last, this.end_s, this.curves[place] = place, cut.end_s, curve.astype("f4").tobytes()
         comparison = operation.compare(curve)
-        self.muddled |= cut.length_s > 1.3 * operation.length_s + 0.1  # two, run together
+        is_two = cut.length_s > 1.3 * operation.length_s + 0.1
+        self.muddled |= is_two and not cut.is_section
         if not operation.is_measured_like(cut):
             self.muddled = True
             operation.idle += 0.2 * (cut.idle - operation.idle)  # a cold machine idles higher
@@ -217,7 +221,7 @@ class Station(Struct):
     def _stray(
         self, signature: Signature, cut: WholeCut, review: Review, counts: bool = True
     ) -> None:
-        if not (cut.fed or cut.level > 2 * cut.faintest):
+        if cut.is_section or not (cut.fed or cut.level > 2 * cut.faintest):
             return
         review.in_step, self.muddled = False, True
         self.library.strays += counts
@@ -254,7 +258,8 @@ class Station(Struct):
                 self._lose_load(what, review)
 
     def _lose_load(self, what: str, review: Review) -> None:
-        self.overdue, signature = None, self.library.current
+        short, signature = self.overdue and self.short, self.library.current
+        self.overdue = self.short = None
         if self.judge.damage or signature is None:
             return
         chances = self.chances if self.cut else signature.following
@@ -264,7 +269,9 @@ class Station(Struct):
         if self.round.closed:
             self.round = Round()
         self.round.is_broken, shown = True, Round(curves=dict(self.round.curves))
-        if self.cut and self.chances:
+        if short:
+            shown.show_unfinished(signature, *short)
+        elif self.cut and self.chances:
             shown.show_unfinished(signature, self.chances.index(max(self.chances)), self.cut)
         review.part_load, review.in_step = (
             self.judge.part_load(signature, shown, review.edge),

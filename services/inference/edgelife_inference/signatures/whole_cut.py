@@ -4,9 +4,11 @@ from typing import Self
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from edgelife.messages import Cut
+from edgelife.messages.windows import LONGEST_CUT_S
 
 Floats = NDArray[np.float64]
 _STEP_S = 0.1
@@ -63,6 +65,17 @@ class WholeCut(Struct, array_like=True):
     def is_blip(self) -> bool:
         """Too brief and faint to be told from a moment's noise."""
         return not self.fed and self.length_s < 0.5 and self.level < 2 * self.faintest
+
+    @property
+    def is_section(self) -> bool:
+        """A stretch of a long engagement. Windows set its bounds, so its length says little."""
+        return self.length_s >= LONGEST_CUT_S or not (self.after_s or self.opens)
+
+    def compact(self) -> Self:
+        """With no more of its load than a signature would keep."""
+        if len(self.loads) <= 2 * _MOST_STEPS:
+            return self
+        return replace(self, load=self.profile(_MOST_STEPS).astype("<f4").tobytes())
 
     def log_channels(self) -> Floats:
         """NaN for a faulty channel, and for the ripple of one that holds its value."""

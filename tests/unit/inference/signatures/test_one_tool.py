@@ -130,6 +130,16 @@ def test_a_chip_is_a_breakage_within_two_parts(cuts):
     assert "breakage" in kinds(run)
 
 
+def test_wear_is_seen_in_cuts_that_last_for_minutes():
+    program = Program(13).new_edge()
+    for part, gain in enumerate(wearing(24, rise=0.6)):
+        program.said.append(context(program.now_s - 1, parts=part))
+        program.parts(((62 + program.rng.uniform(-1, 1), 3.0),), [gain])
+    run = program.run()
+    assert kinds(run)[-1] == "change_now"
+    assert set(kinds(run)) <= {"change_soon", "change_now"}
+
+
 def test_one_hard_part_is_no_chip():
     assert kinds(Program(7).new_edge().parts(PASSES, [1] * 20 + [1.4] + [1] * 8).run()) == []
 
