@@ -185,7 +185,18 @@ def _track_refresh(one: Any, mean: float, spread: float, step_s: float) -> None:
         held_s, one.held_s = min(one.held_s, 2 * one.refresh_s + 0.5), 0.0
         weight = 1.0 if not one.refresh_s else 0.3 if held_s < one.refresh_s else 0.02
         one.refresh_s += weight * (held_s - one.refresh_s)
+        if _is_slow_sensor(one, mean) and held_s < 1.5 * one.refresh_s:
+            # Its noise shows only from one sample to the next. An entry or exit counts for little.
+            most = 3 * one.mean_jitter or 0.05 * max(abs(mean), abs(one.last_mean))
+            change = min(abs(mean - one.last_mean), most)
+            one.mean_jitter += (0.15 if one.mean_jitter else 1.0) * (change - one.mean_jitter)
     one.held_s += step_s
+
+
+@compiled
+def _is_slow_sensor(one: Any, mean: float) -> bool:
+    """It has less than a sample in each slice, and is no control's whole number."""
+    return bool(0.06 < one.refresh_s < 2.5 and mean % 1 != 0)
 
 
 @compiled
@@ -214,7 +225,8 @@ def _in_air(
         weight = min(1.0, step_s / min(one.idle_s, _IDLE_MEMORY_S))
         one.watched_s += step_s
         slowly = min(1.0, step_s / min(one.watched_s, 5 * _IDLE_MEMORY_S))
-        one.mean_jitter += slowly * (abs(mean - one.last_mean) - one.mean_jitter)
+        if not _is_slow_sensor(one, mean):
+            one.mean_jitter += slowly * (abs(mean - one.last_mean) - one.mean_jitter)
         one.spread_jitter += slowly * (abs(spread - one.last_spread) - one.spread_jitter)
         # Idle must not climb along a slow entry, but a dynamometer's offset does drift.
         if rise < 0.6 or is_new or (one.is_force and one.cut_load):

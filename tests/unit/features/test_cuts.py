@@ -89,6 +89,13 @@ def test_a_one_hertz_spindle_load_is_enough():
     assert picture(run(blocks({"a": load}, 1))) == "....cSSSSc.."
 
 
+@pytest.mark.parametrize("rate_hz", [1, 2, 10])
+def test_a_slow_sensors_noise_in_air_is_no_cut(rate_hz):
+    force = levels(*[(60, 0), (30, 200)] * 10, rate_hz=rate_hz)
+    outputs = run(blocks({"a": force}, rate_hz), channels=FORCE)
+    assert age_s(outputs) == pytest.approx(300, rel=0.1)
+
+
 def test_a_slow_entry_and_exit_are_not_steady():
     ramp = np.interp(np.arange(24_000) / 1000, [2, 8, 17, 21], [0, 200, 200, 0])
     outputs = run(blocks({"a": ramp + levels((24, 0))}))
