@@ -32,7 +32,7 @@ _PAST = np.dtype(
         ("last_mean", "f8"),
         ("last_rms", "f8"),
         ("quietest", "f8"),  # the least standard deviation that it has had while sound
-        ("lively", "i8"),  # windows in which most samples differed from the one before
+        ("lively", "i8"),  # level windows in which most samples differed from the one before
         ("stepped", "i8"),  # windows in which it moved, but most did not
         ("in_air", "i8"),  # windows
         ("since_surge", "i8"),  # windows
@@ -119,12 +119,14 @@ def _screen(
 def _remember(now: Any, past: Any) -> None:
     surges = now.peak > _SURGE * past.last_rms + 5 * past.quietest
     past.since_surge = 0 if surges else past.since_surge + 1
+    # Even a signal with no noise changes at every sample while it sweeps to another level.
+    is_level = abs(now.mean - past.last_mean) <= now.std or past.highest_mean == -np.inf
     past.last_rms = np.hypot(now.mean, now.std)
     past.peak, past.step = max(past.peak, now.peak), min(past.step, now.step)
     past.last_mean = now.mean
     past.lowest_mean = min(past.lowest_mean, now.mean)
     past.highest_mean = max(past.highest_mean, now.mean)
-    past.lively += now.repeats < _HELD
+    past.lively += now.repeats < _HELD and is_level
     past.stepped += now.repeats >= _HELD and now.high > now.low
     past.rests |= _is_at_rest(now, past)
 

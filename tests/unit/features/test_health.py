@@ -78,3 +78,10 @@ def test_time_counts_while_the_load_is_dead_unless_the_control_says_stopped():
     outputs = run([context(4, running=False), *blocks({"a": signal})])
     assert picture(outputs) == "..cc.."
     assert (outputs[2].load, outputs[2].faults) == (None, {"a": "dead"})
+
+
+def test_a_current_with_no_noise_that_settles_after_a_start_is_not_dead():
+    time_s = np.arange(1400) / 100
+    start = np.interp(time_s, [4, 5.7], [0, 24]) * np.exp(-(time_s - 5.7).clip(0) / 0.2)
+    signal = ((start + 0.35 * (time_s > 4)) / 0.0027).round() * 0.0027
+    assert [each.faults for each in run(blocks({"a": signal}, 100))] == [{}] * 14
