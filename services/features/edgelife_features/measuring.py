@@ -148,7 +148,7 @@ class Measurer:
         )
         if gate == "feeding" and (load is None or not light_tools.has_cut(tool)):
             steady = frame.whole and not found.engaged  # the flag is all there is to go by
-        cut_s = frame.tally.open_s if load is None else found.cut_s + light_s
+        cut_s = frame.tally.open_s if load is None else max(found.cut_s, light_s)
         if not self._flag_marks_cuts and said.feeding is not None:
             cut_s = min(cut_s, frame.tally.open_s)
         cut_s += 0.0 if times_contact else frame.tally.feeding_s
