@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from edgelife.messages import SECOND_NS, Window
 from edgelife_daq.simulator import simulate, truth_of
@@ -143,3 +144,74 @@ def test_any_signal_has_each_slice_decided_once_and_in_bounded_time(seed):
             assert all(0 <= share <= 1 for share in track.shares)
             follower.interrupt()
             fed = 0
+
+
+def lagging(*ramps, lag_s):
+    """The current of a drive that closes on its load with this time constant."""
+    level = np.concatenate([np.linspace(a, b, round(length_s * HZ)) for length_s, a, b in ramps])
+    kept = np.exp(-1 / HZ / lag_s)
+    level = level[0] + lfilter([1 - kept], [1, -kept], level - level[0])
+    return level + 0.01 * np.random.default_rng(0).standard_normal(len(level))
+
+
+def lengths_s(outputs):
+    return [length_s for length_s, _, _ in whole_cuts(outputs)]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("lag_s", [0.02, 0.1, 0.25])
+def test_a_slow_drives_tail_is_no_cut_and_joins_no_two_cuts(lag_s, sign):
+    part = *START, (0.4, 6, 6), (0.41, 2, 2), (1, 5, 5), *BRAKE
+    outputs = windows(sign * lagging(*part * 10, lag_s=lag_s))
+    part_s = sum(length_s for length_s, _, _ in part)
+    learned = outputs[round(50 * part_s) :]
+    assert lengths_s(learned) == pytest.approx([0.4, 1] * 5, abs=0.05)
+    assert age_s(learned) == pytest.approx(7, rel=0.03)
+
+
+@pytest.mark.parametrize("lag_s", [1e-3, 0.1])
+def test_a_ramped_exit_is_contact_whether_or_not_the_drive_lags(lag_s):
+    part = (2.01, 2, 2), (0.3, 2, 6), (1, 6, 6), (0.3, 6, 2)
+    outputs = windows(lagging(*part * 12, (2, 2, 2), lag_s=lag_s))
+    assert lengths_s(outputs)[-6:] == pytest.approx([1.6] * 6, abs=0.06)
+
+
+def test_a_load_that_dies_away_but_comes_at_once_is_no_lag():
+    dying = 2 + 4 * np.exp(-np.arange(HZ) / HZ / 0.15)
+    part = np.concatenate([np.full(2 * HZ + 3, 2), np.full(HZ, 6), dying])
+    outputs = windows(np.tile(part, 12) + current((len(part) * 12 / HZ, 0, 0)) / 4)
+    assert lengths_s(outputs) == pytest.approx([1.5] * 12, abs=0.1)
+
+
+def test_a_smooth_current_that_stands_still_now_and_then_is_no_slow_reading():
+    part = (2, 2, 2), (1, 5, 5), (1, 5.02, 5.02)
+    level = np.concatenate([np.full(round(length_s * HZ), a) for length_s, a, _ in part * 6])
+    smooth = 2 + lfilter([0.025], [1, -0.975], level - 2)
+    outputs = windows((smooth / 0.02).round() * 0.02)
+    assert {piece.refresh_s for each in outputs for piece in each.cuts} == {0}
+
+
+@pytest.mark.parametrize("mains_hz", [50.03, 60, 37])
+def test_an_alternating_currents_start_is_no_cut_and_a_light_cut_shows(mains_hz):
+    size = current(*[*START, (2, 5, 5), (1, 2, 2), (1, 2.6, 2.6), (1.5, 2, 2), (0.5, 9, 9)] * 3)
+    outputs = windows(size * np.sin(2 * np.pi * mains_hz * np.arange(len(size)) / HZ))
+    assert lengths_s(outputs) == pytest.approx([2, 1] * 3, abs=0.1)
+
+
+@pytest.mark.parametrize("run_up_s", [0, 1])
+def test_a_vibration_that_begins_with_the_spindle_is_no_cut_once_it_has_been_seen(run_up_s):
+    up, down = (run_up_s, 0.03, 0.2), (run_up_s, 0.2, 0.03)
+    part = (3, 0.03, 0.03), up, (1.5, 0.2, 0.2), (2, 1, 1), (1, 0.2, 0.2), down
+    size = np.concatenate(
+        [np.linspace(a, b, round(length_s * 1000)) for length_s, a, b in part * 6]
+    )
+    shaking = size * np.random.default_rng(0).standard_normal(len(size))
+    outputs = only(Window, run(blocks({"a": shaking}), channels={"a": {"kind": "vibration"}}))
+    assert lengths_s(outputs)[1:] == pytest.approx([2] * 5, abs=0.2)
+
+
+@pytest.mark.parametrize("idle", [1.2, 2.8])
+def test_a_moderate_change_of_speed_soon_after_a_tool_change_is_no_cut(idle):
+    signal = current(*START, (2, 5, 5), (1.8, 2, 2), (0.5, 6, 6.5), (3, idle, idle))
+    outputs = windows(signal, context(0, tool="T1"), context(7, tool="T2"))
+    assert (age_s(outputs, "T1"), age_s(outputs, "T2")) == pytest.approx((2, 0), abs=0.05)

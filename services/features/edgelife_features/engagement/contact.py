@@ -15,6 +15,7 @@ _FOLLOWS = 0.25
 """The weight of each slice in the level."""
 _MOST_MARKS = 12
 _SHORTEST_S = 0.2
+_LEAP = 2.2
 
 
 class Contact(Struct, array_like=True):
@@ -37,6 +38,8 @@ class Contact(Struct, array_like=True):
     mark_s: float = 0.2
     unmarked_s: float = 0.0
     unmarked_area: float = 0.0
+    shelf: float = 0.0
+    """The level that it held until its load first leapt; 0 if it has not."""
 
     @classmethod
     def begun_by(cls, slices: Sequence[Slice], track: Track) -> Self:
@@ -44,7 +47,7 @@ class Contact(Struct, array_like=True):
         entry, inner = slices[:2]
         contact = cls(entry.speed_rpm, inner.rise, entry, length_s=entry.step_s)
         track.entry_idle = track.idle.mean
-        track.add_edge(entry, inner)
+        track.add_edge(slices[:3])
         contact.extend(slices[1:], track)
         return contact
 
@@ -91,9 +94,10 @@ class Contact(Struct, array_like=True):
 
     def end(self, exit_: Sequence[Slice], track: Track) -> None:
         """`exit_` holds its last slices, in which the load falls."""
+        outward = [self.last, *exit_]
         self.extend(exit_[:-1], track)
         if exit_:
-            track.add_edge(exit_[-1], self.last)
+            track.add_edge(outward[:-4:-1])
         if self.length_s > _SHORTEST_S:
             track.idle.count_cut(self.highest_load)
 
@@ -104,6 +108,9 @@ class Contact(Struct, array_like=True):
             marks = self.marks
             marks.append(self.unmarked_area / self.unmarked_s)
             self.unmarked_s = self.unmarked_area = 0.0
+            before = marks[-3:][0]  # the mark between may hold the leap
+            if not self.shelf and marks[-1] > _LEAP * before:
+                self.shelf = before
             if len(marks) == _MOST_MARKS:
                 self.marks = [(marks[at] + marks[at + 1]) / 2 for at in range(0, len(marks), 2)]
                 self.mark_s *= 2

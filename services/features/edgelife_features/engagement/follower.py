@@ -14,6 +14,9 @@ from edgelife_features.engagement.surges import Hump
 from edgelife_features.engagement.track import Track
 from edgelife_features.slices import FEEDING, NOT_FEEDING
 
+_PROMPT_AFTER_S, _PROMPT_FOR_S = 0.5, 600.0
+"""A channel that holds its values has slices in which it is flat, even as the load changes."""
+
 
 class Follower(Struct, array_like=True):
     track: Track
@@ -25,6 +28,10 @@ class Follower(Struct, array_like=True):
     reading: float | None = None
     """The value that the channel holds, if it does."""
     reading_s: float = 0.0
+    varied_s: float = 0.0
+    """For how long every slice has varied within itself."""
+    prompt_s: float = 0.0
+    """For how much longer a value that stands still shows a steady load, and not a slow channel."""
 
     @classmethod
     def unknown(cls, is_force: bool, is_motor: bool) -> Self:
@@ -47,21 +54,30 @@ class Follower(Struct, array_like=True):
     ) -> None:
         """Each slice has a mean and a spread, NaN if faulty, and the control's word."""
         track, idle = self.track, self.track.idle
-        unread, measure = track.unread, idle.measure
+        unread, measure, lag = track.unread, idle.measure, track.lag
         for (mean, spread), (gate, speed_rpm, _, _) in zip(moments, control, strict=True):
             if not isfinite(mean + spread):
                 self._lose_slice()
                 continue
             now = Slice(mean, spread, step_s, gate, speed_rpm)
-            if not spread or idle.refresh_s:
-                self._time_readings(now)
+            self._time_readings(now)
+            idle.is_alternating = track.is_motor and idle.spread > 2 * abs(idle.mean)
+            is_wave = idle.is_alternating and spread > 2 * abs(mean)
+            if is_wave:  # a slice holds no whole number of cycles, so its mean only beats
+                now.mean, now.spread = 0.0, now.size
+            if not idle.is_slow:
+                lag.undo(now, idle, is_wave)
             phase = self.phase or self._begin(now)
-            measure(now)
-            phase = phase.read(now, track)
+            unread.append(now)
             while unread:
-                measure(now := unread.pop())
+                now = unread.pop()
+                if now.doubt and not isinstance(phase, Rise):  # a surge may end on any level
+                    idle.close_in(now)
+                measure(now)
                 phase = phase.read(now, track)
             self.phase = phase
+            if lag.fall_s and not isinstance(phase, Rise):
+                lag.confirm_fall()
         if not isinstance(self.phase, Air | None):
             self.engaged_s += step_s * len(moments)
 
@@ -114,10 +130,13 @@ class Follower(Struct, array_like=True):
     def _time_readings(self, now: Slice) -> None:
         idle = self.track.idle
         if now.spread:
-            if self.reading is None:  # the second slice running that varies
-                idle.refresh_s *= 0.9 if idle.refresh_s > 0.01 else 0.0
-                idle.is_whole_numbers &= bool(idle.refresh_s)
-            self.reading = None
+            self.reading, self.varied_s = None, self.varied_s + now.step_s
+            if self.varied_s > _PROMPT_AFTER_S:
+                idle.refresh_s, idle.is_whole_numbers, self.prompt_s = 0.0, False, _PROMPT_FOR_S
+            return
+        self.varied_s = 0.0
+        if self.prompt_s > 0:
+            self.prompt_s -= now.step_s
         elif now.mean != self.reading:
             if self.reading is not None:
                 idle.take_reading(now.mean, self.reading, self.reading_s)

@@ -43,6 +43,8 @@ class Idle(Struct, array_like=True):
     faintest: float = _TINY
     """The shift of the mean that is a rise of 1."""
     faintest_spread: float = _TINY
+    is_alternating: bool = False
+    """It is a motor's, and swings about zero: its spread is its level."""
 
     @property
     def size(self) -> float:
@@ -57,6 +59,11 @@ class Idle(Struct, array_like=True):
     def is_steady_current(self) -> bool:
         """It has a sign, unlike an alternating current or a vibration."""
         return abs(self.mean) > 3 * self.spread
+
+    @property
+    def least_rise(self) -> float:
+        """The change of level that is a rise of 1."""
+        return self.faintest_spread if self.is_alternating else self.faintest
 
     @property
     def is_settled(self) -> bool:
@@ -91,6 +98,14 @@ class Idle(Struct, array_like=True):
             rise = swell
         now.rise = rise
 
+    def close_in(self, now: Slice) -> None:
+        """Gives a lagging drive's slice the benefit of its doubt, by moving it toward idle."""
+        if self.is_alternating and not now.mean:
+            now.spread += _toward(self.spread - now.spread, now.doubt)
+        else:
+            now.mean += _toward(self.mean - now.mean, now.doubt)
+        now.doubt = 0.0
+
     def window_load(self, mean: float, spread: float) -> float:
         """The load of a longer stretch, whose spread also holds the noise between slices."""
         whole = Slice(mean, spread, 0.0, 0, 0)
@@ -104,6 +119,10 @@ class Idle(Struct, array_like=True):
             self.mean_noise = max(level.spread / 2, self.mean_noise * self.is_slow)
             self.spread_noise, self.watched_s = level.spread / 2, 0.1
         self.mean, self.spread, self.held_s = level.mean, level.spread, 0.1
+        if level.mean:
+            self.mean += level.doubt / 2
+        else:
+            self.spread = abs(level.spread + level.doubt / 2)
         self._rescale()
 
     def trust(self) -> None:
@@ -159,9 +178,13 @@ class Idle(Struct, array_like=True):
         # One slow reading fills many slices, so it must stand out further.
         noise = _SIGMAS * self.mean_noise * (2 if self.is_slow else 1)
         self.faintest = max(noise, wander, (3 if self.is_force else 0.5) * self.spread, least)
-        self.faintest_spread = max(
-            1.5 * _SIGMAS * self.spread_noise, 0.7 * self.spread, wander / 3, least
-        )
+        swell = (1.5 * _WANDER if self.is_alternating else 0.7) * self.spread
+        self.faintest_spread = max(1.5 * _SIGMAS * self.spread_noise, swell, wander / 3, least)
+
+
+def _toward(distance: float, most: float) -> float:
+    """As much of the distance as lies between 0 and `most`."""
+    return max(0.0, min(distance, most)) if most > 0 else min(0.0, max(distance, most))
 
 
 def _drawn(noise: float, measured: float, weight: float) -> float:

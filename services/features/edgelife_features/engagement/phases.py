@@ -112,8 +112,9 @@ class Ledge(Struct, array_like=True, tag=True):
         if now.rise > self.highest and average(held[-3:]).rise > self.highest:
             rises, half = [each.rise for each in held], len(held) // 2
             climb = median(rises[half:]) - median(rises[:half]) if held_s > 0.3 else inf
-            is_level = abs(climb) < max(0.5, 0.15 * level)  # and so no slow entry
-            if is_level and median(rises) < min(2.5 if track.undershoots else 1.0, 0.6 * now.rise):
+            is_level = climb < max(0.5, 0.15 * level, 0.1 * now.rise)  # and so no slow entry
+            most = 2.5 if track.undershoots or self.highest == _RECOVERY else 1.0
+            if is_level and median(rises) < min(most, 0.6 * now.rise):
                 return self.become_idle(track, len(held) - 3)
         elif not (
             now.rise < 0.3 * level and len(held) > 4 and average(held[-4:]).rise < 0.3 * level
@@ -179,6 +180,7 @@ class Rise(Struct, array_like=True, tag=True):
         if hump.is_cued and hump.peak_size < NUDGE * track.start_peak:
             track.since_cue_s = _CUE_S  # it is still to come
         track.add_surge(hump.slices[:end])
+        track.lag.forget_fall()
         track.settle_at(hump.landing or hump.slices[-1])
         if track.undershoots:  # and so its landing has been waited for
             track.idle.trust()
@@ -272,6 +274,8 @@ class Dip(Struct, array_like=True, tag=True):
                 return self._land(flat, track, _CREEP_S)
             case "idle after a start":
                 track.start_peak = self.contact.highest_load
+            case "idle after rest":
+                track.rest_size = track.idle.size
         return self._land(flat, track)
 
     def _go_on(self, track: Track, flat: Slice | None = None) -> "Phase":
@@ -282,7 +286,8 @@ class Dip(Struct, array_like=True, tag=True):
 
     def _end(self, track: Track) -> "Phase":
         self.contact.end(self.held[: self.gone_at], track)
-        if track.idle.is_force or not track.idle.held_s:  # a dynamometer's offset drifts in cut
+        has_drifted = track.idle.is_force and abs(track.lag.owed) < track.idle.faintest / 2
+        if has_drifted or not track.idle.held_s:  # a dynamometer's offset drifts in cut
             track.idle.move_to(self.held[-1])
         track.read_again(self.held[self.gone_at :])
         return Air()

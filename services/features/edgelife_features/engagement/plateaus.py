@@ -21,7 +21,11 @@ _FAR = 0.45
 _DEEP = 0.65
 _SHALLOW = 0.8
 
-Plateau = Literal["cut", "idle", "climbing idle", "idle after a start"] | None
+_SILENT = 0.4
+"""The most that a spindle at rest shows of its idle level."""
+_ALIKE = 0.7
+
+Plateau = Literal["cut", "idle", "climbing idle", "idle after a start", "idle after rest"] | None
 """None if it is too early to say."""
 
 
@@ -36,6 +40,8 @@ def judge_plateau(flat: Slice, contact: Contact, is_late: bool, track: Track) ->
             return "idle after a start"
         if has_fallen and track.awaits_start:
             return "idle"
+    if _began_at_rest(flat, contact, track):
+        return "idle after rest"
     if flat.gate >= NOT_FEEDING:
         return "idle" if may_be_idle or is_late or not track.start_peak else None
     if not idle.held_s:
@@ -47,6 +53,14 @@ def judge_plateau(flat: Slice, contact: Contact, is_late: bool, track: Track) ->
     if not is_late:
         return None
     return "idle" if of_level < _SLIGHT else "cut"
+
+
+def _began_at_rest(flat: Slice, contact: Contact, track: Track) -> bool:
+    """A vibration, or a soft start, shows no surge. It shows one level before and after the cut."""
+    idle = track.idle
+    was_silent = not (idle.is_force or idle.is_steady_current) and idle.size < _SILENT * flat.size
+    is_as_before = _ALIKE * contact.shelf < flat.rise < contact.shelf / _ALIKE
+    return was_silent and is_as_before and not track.start_peak and flat.rise < _FAR * contact.level
 
 
 def _has_idle_climbed(flat: Slice, contact: Contact, of_level: float) -> bool:

@@ -20,6 +20,8 @@ class Slice(Struct, array_like=True, gc=False):
     """Above idle, in units of the least rise that is plainly not noise."""
     load: float = 0.0
     """Above idle, in the channel's unit."""
+    doubt: float = 0.0
+    """How much further a lagging drive's level may yet move, with the sign of that."""
 
     @property
     def size(self) -> float:
@@ -27,13 +29,16 @@ class Slice(Struct, array_like=True, gc=False):
 
 
 def average(slices: Sequence[Slice]) -> Slice:
-    mean = spread = rise = 0.0
+    mean = spread = rise = doubt = 0.0
     for each in slices:
         mean += each.mean
         spread += each.spread
         rise += each.rise
+        doubt += each.doubt
     count, last = len(slices), slices[-1]
-    return Slice(mean / count, spread / count, last.step_s, last.gate, last.speed_rpm, rise / count)
+    level = Slice(mean / count, spread / count, last.step_s, last.gate, last.speed_rpm)
+    level.rise, level.doubt = rise / count, doubt / count
+    return level
 
 
 def plateau(slices: Sequence[Slice], slack: float, since: int = 0) -> Slice | None:

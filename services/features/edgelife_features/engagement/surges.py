@@ -20,6 +20,8 @@ NUDGE = 0.2
 _PLAIN_NUDGE, _HIGH, _AT_LIMIT, _LIKE_A_START = 0.4, 0.56, 0.8, 0.9
 _ABOVE_CUTS = 1.15
 """Times the peak of the heaviest recent cut."""
+_MOVED_FAR = 3.0
+"""A rise."""
 OTHER_SPEED = 0.05
 """The share by which a reported speed must change."""
 _RUN_UP_S = 0.8
@@ -64,6 +66,8 @@ class Hump(Struct, array_like=True):
     @classmethod
     def from_air(cls, track: Track) -> Self:
         since_s, track.since_cue_s = track.since_cue_s, inf
+        if track.resting and track.rest_size:  # a spindle would have idled first
+            track.resting, track.rest_size = False, 0.0
         is_at_once = bool(track.start_peak) and since_s < _AT_ONCE_S
         return cls(is_certain=track.resting or is_at_once, is_cued=since_s < _SOON_S)
 
@@ -104,7 +108,7 @@ class Hump(Struct, array_like=True):
         if track.resting and len(self.slices) * now.step_s > _RUN_UP_S:
             track.has_left_rest = True
         if idle.is_force or not (track.start_peak or self._is_high(track)):
-            return "cut" if len(self.slices) > 1 else None
+            return "cut" if len(self.slices) > 1 + bool(track.lag.lag_s) else None
         if self.fell_at or now.rise < self.peak / 2 > 0:
             return self._judge_fallen(now, track)
         if self.is_certain and track.may_be_idle(now) and (flat := plateau(self.slices, 0.8)):
@@ -120,7 +124,9 @@ class Hump(Struct, array_like=True):
             self.bottom = now
         if rises_again := self._rises_again(now, self.bottom, track):
             self.landing = self.latest or self.bottom
-        elif flat := plateau(slices, max(0.8, 0.01 * self.peak), self.fell_at):
+        elif abs(now.doubt) < track.idle.least_rise and (
+            flat := plateau(slices, max(0.8, 0.01 * self.peak), self.fell_at)
+        ):
             self.landing = self.latest = flat
             if (
                 track.undershoots
@@ -189,7 +195,8 @@ class Hump(Struct, array_like=True):
     def _has_moved(self, landing: Slice, track: Track) -> bool:
         """Whether the speed is another now. A drive may idle alike at two speeds."""
         # With no plateau to go by, the lowest slice may be noise, or an undershoot.
-        if abs(landing.rise) > 0.8 if self.latest else landing.rise > 2.5:
+        doubt = abs(landing.doubt) / track.idle.least_rise
+        if abs(landing.rise) > 0.8 + doubt if self.latest else landing.rise > 2.5 + doubt:
             return True
         if landing.mean * track.idle.mean < 0:
             return True
@@ -208,11 +215,13 @@ class Hump(Struct, array_like=True):
         """A slight change of speed. To a slow channel, every short cut is as pointed as one."""
         is_plain = self._is_reported(landing) or self.peak_size > _PLAIN_NUDGE * track.start_peak
         is_likely = self.is_cued or (is_plain and not track.idle.is_slow)
+        if self.latest and self._is_brief(track) and abs(landing.rise) > _MOVED_FAR:
+            return self.is_cued or (is_likely and self._is_pointed(track))
         return is_likely and bool(self.latest) and self._is_pointed(track)
 
     def _is_above_cuts(self, landing: Slice, track: Track) -> bool:
         """A rise no higher than recent cuts must have moved idle a long way."""
-        is_plain = self.peak_size > _ABOVE_CUTS * track.cut_peak or abs(landing.rise) > 3
+        is_plain = self.peak_size > _ABOVE_CUTS * track.cut_peak or abs(landing.rise) > _MOVED_FAR
         return self.is_reversed or (bool(track.start_peak) and self._is_high(track) and is_plain)
 
     def _is_told(self, track: Track) -> bool:
@@ -253,11 +262,12 @@ class Hump(Struct, array_like=True):
         return is_like and is_above_cuts and not track.idle.is_slow
 
     def _is_pointed(self, track: Track) -> bool:
-        step_s, refresh_s = self.slices[0].step_s, track.idle.refresh_s
-        if self.fell_at * step_s >= _RUN_UP_S or self.peak_size <= NUDGE * track.start_peak:
-            return False
-        point_s = step_s * sum([each.rise > 0.8 * self.peak for each in self.top])
-        return point_s < _LONGEST_POINT_S + refresh_s
+        point_s = self.slices[0].step_s * sum([each.rise > 0.8 * self.peak for each in self.top])
+        return self._is_brief(track) and point_s < _LONGEST_POINT_S + track.idle.refresh_s
+
+    def _is_brief(self, track: Track) -> bool:
+        is_plain = self.peak_size > NUDGE * track.start_peak
+        return is_plain and self.fell_at * self.slices[0].step_s < _RUN_UP_S
 
     def _may_be_first_start(self, track: Track) -> bool:
         idle = track.idle

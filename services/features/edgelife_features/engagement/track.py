@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from math import inf
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from edgelife_features.engagement.idle import Idle
+from edgelife_features.engagement.lag import Lag
 from edgelife_features.engagement.slice import Slice, average, plateau
 from edgelife_features.slices import FEEDING, STOPPED
 
@@ -13,6 +14,8 @@ SURGE = -1e-30
 """The load of a slice in a surge. It adds nothing, even under a feed flag, but its sign shows."""
 _AT_REST = 0.12
 """Of idle."""
+_RUN_UP = 0.8
+"""Of idle. Below it, a spindle that starts without a surge is on its way to or from rest."""
 _WIDEST_IDLE = 2.2
 """The factor by which idle may rise with the speed, and be believed at once."""
 _WIDEST_SLOW_IDLE = 1.5
@@ -40,6 +43,9 @@ class Track(Struct, array_like=True):
     """How much of each decided slice was cut."""
     unread: list[Slice] = []
     """Slices to be read again, now that more is known. The next comes last."""
+    lag: Lag = field(default_factory=Lag)
+    rest_size: float = 0.0
+    """What it reads at rest, if the spindle has been seen to start without a surge."""
 
     @property
     def awaits_start(self) -> bool:
@@ -50,11 +56,13 @@ class Track(Struct, array_like=True):
         """A weak current of the sign opposite to idle's is the brake's, or an offset."""
         is_spindle = self.start_peak or (self.idle.cut_load and not self.idle.is_force)
         most = 1.0 if self.idle.is_steady_current and level.mean * self.idle.mean < 0 else _AT_REST
-        return bool(is_spindle) and level.size < most * self.idle.size
+        is_as_before = level.size < min(2 * self.rest_size, self.idle.size / 2)
+        return is_as_before or (bool(is_spindle) and level.size < most * self.idle.size)
 
     def was_rest(self, level: Slice) -> bool:
         """What has passed for idle is nothing beside this level."""
-        return not self.idle.is_force and self.idle.size < _AT_REST * abs(level.mean)
+        size = level.size if self.is_motor else abs(level.mean)
+        return not self.idle.is_force and self.idle.size < _AT_REST * size
 
     def may_be_idle(self, level: Slice) -> bool:
         return (
@@ -65,7 +73,7 @@ class Track(Struct, array_like=True):
         """The level is idle, unless the spindle is at rest."""
         if self.has_left_rest and self.is_rest(level):
             # It has worked without ever idling. Some controls show no load at all in air.
-            self.start_peak = self.idle.cut_load = 0.0
+            self.start_peak = self.rest_size = self.idle.cut_load = 0.0
         self.resting, self.has_left_rest = self.is_rest(level), False
         if not self.resting:
             self.idle.move_to(level)
@@ -77,7 +85,7 @@ class Track(Struct, array_like=True):
             flat = plateau(quiet * 2 if len(quiet) < 4 else quiet, 1.0)
             if flat and (self.is_rest(flat) or max([each.rise for each in quiet]) < -0.5):
                 self.settle_at(flat)
-        elif level.gate != STOPPED:
+        elif level.gate != STOPPED and not (self.rest_size and level.size < _RUN_UP * idle.size):
             self.resting = self.has_left_rest = False
             if idle.is_settled and level.rise < -0.2:  # an undershoot is not idle
                 quiet = [each for each in quiet if each.rise > -1.5]
@@ -97,15 +105,33 @@ class Track(Struct, array_like=True):
         self.loads += [SURGE] * len(slices)
         self.shares += [0.0] * len(slices)
 
-    def add_edge(self, edge: Slice, inner: Slice) -> None:
-        """A cut enters or leaves within the slice `edge`, which lies next to `inner`.
-
-        A level that steps shows its duty, and one that ramps shows 3/4 of it. A vibration shows
-        only its share of the power.
-        """
-        shift, inner_shift = abs(edge.mean - self.idle.mean), abs(inner.mean - self.idle.mean)
-        duty = (shift / edge.load) ** 2 if edge.load else 0.0
-        is_ramp = shift < 0.8 * duty * inner_shift
-        power = (edge.load / inner.load) ** 2 if inner.load else 1.0
+    def add_edge(self, slices: Sequence[Slice]) -> None:
+        """A cut enters or leaves within the first of these slices. The others lie further in."""
+        edge, inner = slices[:2]
+        share = _blurred_share(slices) if self.lag.lag_s else _share(edge, inner, self.idle.mean)
         self.loads.append(edge.load)
-        self.shares.append(min(1.0, max(duty * 4 / 3 if is_ramp else duty, power, 0.01)))
+        self.shares.append(min(1.0, max(share, 0.01)))
+
+
+def _share(edge: Slice, inner: Slice, idle_mean: float) -> float:
+    """A level that steps shows its duty, and one that ramps shows 3/4 of it.
+
+    A vibration shows only its share of the power.
+    """
+    shift, inner_shift = abs(edge.mean - idle_mean), abs(inner.mean - idle_mean)
+    duty = (shift / edge.load) ** 2 if edge.load else 0.0
+    is_ramp = shift < 0.8 * duty * inner_shift
+    power = (edge.load / inner.load) ** 2 if inner.load else 1.0
+    return max(duty * 4 / 3 if is_ramp else duty, power)
+
+
+def _blurred_share(slices: Sequence[Slice]) -> float:
+    """Undoing a lag spreads a step over two slices, so the outer one counts for little.
+
+    A ramp's foot is spread too thinly to show, so the first slice that does show is all cut.
+    """
+    edge, inner, further = slices[0].load, slices[1].load, slices[-1].load
+    if inner <= edge:
+        return 1.0
+    straightness = (further - inner) / (inner - edge)
+    return float((edge / inner) ** 1.5 + max(0.0, 1.2 * (straightness - 0.15)))
