@@ -1,22 +1,24 @@
 """What inference finds when it sets a tool's cuts against their signature."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from msgspec import Meta
 from numpy.typing import NDArray
 
-from edgelife.messages.record import Count, Finite, Name, Seconds, Value
+from edgelife.messages.record import LARGEST, Count, Finite, Name, Seconds, Value
 
 
 class LoadTrend(Value, frozen=True):
-    """How far an edge's load has risen above a fresh edge's, over all its parts so far."""
+    """What the rise of an edge's load, over all its parts so far, says of its life."""
 
     age_s: Seconds
     """The edge's age when this was fitted."""
     rise: Finite
     """0.25 is a quarter above fresh."""
-    rise_sd: Finite
-    rise_per_s: Finite
+    used: Finite
+    """The share of its life that is likely to be gone."""
+    life_s: Annotated[float, Meta(gt=0, le=LARGEST)]
 
 
 class Finding(Value, frozen=True):

@@ -100,7 +100,7 @@ def test_a_rising_load_cuts_the_count_short_and_says_so(lathe):
     floor = Floor({"tools": {"T1": {"life": "1000s", "load_rise": 0.4}}})
     floor.feed(lathe.new_edge(), [lathe.window(100.0 + second / 5) for second in range(150)])
     assert (floor.estimates[10].method, floor.estimates[-1].method) == ("count", "load")
-    assert floor.estimates[-1].rul_s.likely == pytest.approx(50, abs=12)
+    assert floor.estimates[-1].rul_s.likely == pytest.approx(40, abs=12), "50, if no end is steep"
 
 
 def test_with_no_model_an_inspection_still_moves_the_estimate(lathe):

@@ -47,7 +47,9 @@ class Reviews(Struct):
     def refit(self, ledger: Ledger, tools: Tools) -> None:
         """Also for after a command, which may have moved the edge's boundaries."""
         if station := self.signatures.station(ledger.tool):
-            fitted = station.judge.wear.trend(_in_cut(ledger)), station.matcher.is_learning
+            judge, load_rise = station.judge, tools.catalogue.settings(ledger.tool).load_rise
+            trend = judge.wear.trend(_in_cut(ledger), load_rise, judge.cut_share)
+            fitted = trend, station.matcher.is_learning
             if fitted != (ledger.load, ledger.learning):
                 ledger.load, ledger.learning = fitted
                 tools.tell(ledger)

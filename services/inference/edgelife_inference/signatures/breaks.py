@@ -82,8 +82,8 @@ def stopped_short(signature: Signature, place: int, cut: WholeCut) -> Overdue | 
     spiked = _has_spiked(operation, overlay)
     lacking_s = overlay.shortfalls_s()[len(cut.loads) - 1 :]
     steps = np.flatnonzero(lacking_s > operation.telling_shortfall_s * _AFTER_SPIKE**spiked)
-    air_s = None
-    if steps.size:
+    air_s, is_plainly_short = None, spiked or short_s > 4 * operation.length_sd_s
+    if steps.size and (is_plainly_short or not steps[0]):
         air_s = max(int(steps[0]) * cut.step_s, 0.2) + 1.5 * cut.refresh_s
     elif spiked or short_s > 0.04 + 0.01 * operation.length_s + 2.5 * operation.length_sd_s:
         # Too little to go by, and a pause between cuts is no fault. Together they are one.

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from edgelife.messages import Finding, PartLoad
+from edgelife_inference.signatures import steps
 from edgelife_inference.signatures.channels import Channels
 from edgelife_inference.signatures.review import EdgeInCut, Review
 from edgelife_inference.signatures.rounds import Round
@@ -49,6 +50,8 @@ class Judge(Struct):
     wear: Wear = field(default_factory=Wear)
     rises: bytes = b""
     """As a window carries them; empty until the edge has made a round."""
+    cut_share: float = 1.0
+    """Of a fresh edge's load, in the job of the latest round."""
 
     @property
     def settling(self) -> bool:
@@ -79,22 +82,27 @@ class Judge(Struct):
     def take_round(self, signature: Signature, this: Round, review: Review) -> None:
         edge, logs = review.edge, signature.on_trail(this.logs)
         trail, load = self.follow(logs, this.end_s, review), float(logs[0])
+        self.cut_share = signature.cut_share(self._fresh_load(signature, edge))
         review.part_load, shift = self.part_load(signature, this, edge), review.stock_shift
         self.since_s = self.since_s if self.rounds else this.end_s - 0.01
         jump, self.jump = self.jump, 0.0 if self.settling else this.jump
         span = self._span_in_job(signature, edge)
-        step = trail.step_up(span, _beyond_usual(jump, signature, this.doubt), this.doubt)
+        odd_jump = _beyond_usual(jump, signature, this.doubt)
+        step = steps.step_up(trail, span, odd_jump, this.doubt, self.cut_share, shift)
         self.rounds += 1
         if self.damage:
             self._recover(self.damage, load, review)
-        elif step and signature.is_proven and shift < max(_STOCK, 0.6 * step):
+        elif step and signature.is_proven:
             message = f"its load has stepped up by {math.expm1(step):.0%}. {_CHIPPED}"
-            self.report(Damage(False, sound_below=load - step / 2), message, review)
+            self.report(
+                Damage(False, sound_below=load - step * self.cut_share / 2), message, review
+            )
         else:
             signature.learn_jump(jump)
         if signature.is_proven:
             usual = self.wear.usual_fresh(edge)
-            review.drop = trail.drop(
+            review.drop = steps.drop(
+                trail,
                 span if signature.is_coarse else edge.span,
                 None if usual is None else float(usual[0]),
                 may_infer=shift > -_STOCK and (span == edge.span or self.rounds > _INTO_JOB),
@@ -109,10 +117,13 @@ class Judge(Struct):
         return trail
 
     def part_load(self, signature: Signature, this: Round, edge: EdgeInCut) -> PartLoad:
-        curve, trail = self.wear.curve(edge), self.wear.trails.get(edge.tool)
-        fresh = curve.fresh if curve else self.wear.usual_fresh(edge)
-        fresh_load = signature.load_anchor if fresh is None else float(fresh[0])
-        return this.part_load(signature, fresh_load, trail.scatter if trail else USUAL_SCATTER)
+        trail = self.wear.trails.get(edge.tool)
+        scatter = trail.scatter if trail else USUAL_SCATTER
+        return this.part_load(signature, self._fresh_load(signature, edge), scatter)
+
+    def _fresh_load(self, signature: Signature, edge: EdgeInCut) -> float:
+        fresh = curve.fresh if (curve := self.wear.curve(edge)) else self.wear.usual_fresh(edge)
+        return signature.load_anchor if fresh is None else float(fresh[0])
 
     def _span_in_job(self, signature: Signature, edge: EdgeInCut) -> Span:
         """Rounds of other jobs are on the trail only by estimate, so they can show no step."""
@@ -132,5 +143,5 @@ class Judge(Struct):
 
 def _beyond_usual(jump: float, signature: Signature, doubt: float) -> float:
     """By how much a step within a round exceeds the usual ones; 0 unless it does so clearly."""
-    is_clear = jump > max(_LEAST_JUMP, 1.5 * signature.usual_jump + 0.02) + doubt / 3
+    is_clear = jump > max(_LEAST_JUMP, 1.5 * signature.usual_jump + 0.02) + 0.7 * doubt
     return jump - signature.usual_jump if is_clear and not signature.is_coarse else 0.0

@@ -18,6 +18,8 @@ _PATIENCE = 200
 _LOADING_S = 1.5
 _LONG_PAUSE_S = 8.0
 _LIKE_LENGTH, _LIKE_LEVEL, _LIKE_PAUSE = 0.15, 0.3, 0.9
+_SAME = 0.4
+"""In those units. Cuts that differ by less, on average over the rounds, are one operation."""
 
 
 class Repeat(NamedTuple):
@@ -59,6 +61,7 @@ def find_round(cuts: Sequence[WholeCut], marked: bool) -> Repeat | None:
     if not errors:
         return None
     period = next(each for each, error in errors.items() if error <= 2 * min(errors.values()) + 0.1)
+    period = _shortest(looks, period)
     last = len(groups) - _REPEATS * period
     # A part begins after the longest pause.
     shift = 0 if marked else int(np.median(pauses_s[last:].reshape(-1, period), axis=0).argmax())
@@ -98,3 +101,13 @@ def _error(looks: Floats, period: int, marked: bool) -> float | None:
     recent = looks[-max(_REPEATS * period, 0 if marked else _FEWEST_UNMARKED) :]
     differences = np.abs(recent[period:] - recent[:-period])
     return float(differences[:, :2].mean()) if differences.max() <= 1 else None
+
+
+def _shortest(looks: Floats, period: int) -> int:
+    """One odd cut, or luck, may make two parts at a time fit better than one."""
+    repeats = min(len(looks) // period, 2 * _REPEATS)
+    usual = np.median(looks[-repeats * period :].reshape(repeats, period, -1), axis=0)
+    shorter = (each for each in range(1, period) if not period % each)
+    return next(
+        (each for each in shorter if np.abs(usual[each:] - usual[:-each]).max() < _SAME), period
+    )

@@ -110,7 +110,10 @@ class Matcher(Struct):
         review: Review,
     ) -> None:
         judge, comparison = self.judge, operation.compare(curve)
-        if not operation.is_measured_like(cut):
+        is_odd = (
+            operation.cuts and not operation.is_coarse and operation.is_mismeasured(comparison.load)
+        )
+        if is_odd or not operation.is_measured_like(cut):
             self.muddled |= not cut.fed
             operation.lean_toward(cut)
         elif not operation.is_plain:
@@ -122,7 +125,8 @@ class Matcher(Struct):
         elif not self.round.is_broken:
             afresh, review.in_step = not judge.rounds or not operation.cuts, True
             against_first, against_recent = operation.learn(cut, curve, comparison.load, afresh)
-            self.round.add(comparison, against_first)
+            stretch = signature.stretch(self.round.last)
+            self.round.add(comparison._replace(stretch=stretch), against_first)
             if not (afresh or operation.is_coarse):
                 judge.take_cut(signature, against_recent, review)
 

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 
-from edgelife_inference.signatures.signature import Operation, Signature
+from edgelife_inference.signatures.signature import STOP_S, Operation, Signature
 from edgelife_inference.signatures.whole_cut import WholeCut
 
 _OUT_OF_ORDER = 0.003
@@ -28,6 +29,9 @@ def chances_before(signature: Signature, cut: WholeCut) -> list[float]:
             shows = min(max(operations[place % count].seen, 0.2), 0.995)
             chances[place % count] += chance * shows
             chance *= 1 - shows
+    if not cut.opens and cut.after_s > STOP_S:  # after a stop, the part may be begun anew
+        stopped = (cut.after_s > 2 * each.after_s + STOP_S for each in operations)
+        chances[0] += sum(compress(chances, stopped))
     for place, operation in enumerate(operations):
         if cut.opens:  # whatever became of the last visit, a new one starts at its beginning
             chances[place] = (chances[place] + 0.05 * operation.opens) * (operation.opens + 0.01)

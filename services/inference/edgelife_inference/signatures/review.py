@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from edgelife.messages import Finding, PartLoad
-from edgelife_inference.signatures.trail import Drop, Span
+from edgelife_inference.signatures.steps import Drop
+from edgelife_inference.signatures.trail import Span
 
 
 class EdgeInCut(NamedTuple):

@@ -1,6 +1,7 @@
 """What the cuts of one round add up to."""
 
 import math
+from itertools import groupby
 
 import numpy as np
 from msgspec import Struct
@@ -65,16 +66,15 @@ class Round(Struct, array_like=True):
 
     @property
     def jump(self) -> float:
-        """The greatest step up within the round. Stock moves a whole part, and so makes none."""
-        quarters = [quarter for each in self.comparisons for quarter in each.quarters]
-        weight, total = sum(w for _, w in quarters), sum(load * w for load, w in quarters)
-        best, weight_before, total_before = 0.0, 0.0, 0.0
-        for load, each in quarters[:-1]:
-            weight_before, total_before = weight_before + each, total_before + load * each
-            if 0.08 * weight < weight_before < 0.92 * weight:
-                after = (total - total_before) / (weight - weight_before)
-                best = max(best, after - total_before / weight_before)
-        return best
+        """The greatest step up within a part. Stock moves a whole part, and so makes none.
+
+        The round of a tool that is called twice may end in another part than it began in.
+        """
+        stretches = groupby(self.comparisons, lambda each: each.stretch)
+        quarters = (
+            [quarter for each in cuts for quarter in each.quarters] for _, cuts in stretches
+        )
+        return max(map(_greatest_step, quarters), default=0.0)
 
     @property
     def logs(self) -> Floats:
@@ -95,8 +95,21 @@ class Round(Struct, array_like=True):
         curves[~np.isfinite(curves)] = 0.0
         curves[1] *= math.exp(fresh - signature.load_anchor)
         if self.weight:
-            rise = math.exp(self.load + signature.load_anchor - fresh) - 1
+            rise = math.expm1(self.load + signature.load_anchor - fresh) / signature.cut_share(
+                fresh
+            )
         else:  # a round that was broken off has no cuts that were compared
             rise = float(curves[0].sum() / (curves[1].sum() or 1)) - 1
         data = curves.astype("<f4").tobytes()
         return PartLoad(signature.job[:200], length_s, data, scatter, rise, len(operations))
+
+
+def _greatest_step(quarters: list[tuple[float, float]]) -> float:
+    weight, total = sum(w for _, w in quarters), sum(load * w for load, w in quarters)
+    best, weight_before, total_before = 0.0, 0.0, 0.0
+    for load, each in quarters[:-1]:
+        weight_before, total_before = weight_before + each, total_before + load * each
+        if 0.08 * weight < weight_before < 0.92 * weight:
+            after = (total - total_before) / (weight - weight_before)
+            best = max(best, after - total_before / weight_before)
+    return best

@@ -18,6 +18,8 @@ _LIGHTEST, _HEAVIEST = 0.6, 1.3
 _TO_TELL_S = 0.1
 """So much of a cut must be seen before its own level is believed."""
 _SPIKE, _SPIKE_S = 1.7, 0.2
+_LIGHT = 0.4
+"""A spike stands above this load too, or the noise of an approach would pass for one."""
 
 
 class Overlay(NamedTuple):
@@ -42,7 +44,7 @@ class Overlay(NamedTuple):
         first, slack = max(0, end - 1 - round(_SPIKE_S / self.step_s)), round(slack_s / self.step_s)
         peak = first + int(self.loads[first:end].argmax())
         usual = self.usual[max(0, peak - slack) : peak + slack + 1].max()
-        return bool(self.loads[peak] > _SPIKE * usual + 0.1)
+        return bool(self.loads[peak] > _SPIKE * max(usual, _LIGHT) + 0.1)
 
     def unlikeness(self, spiked: bool) -> tuple[float, float]:
         """Of the cut while it bore: the logarithm of its level, and its misfit of shape.

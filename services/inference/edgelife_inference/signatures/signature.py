@@ -5,12 +5,15 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from edgelife_inference.signatures.shortfall import Overlay
+from edgelife_inference.signatures.spindle_share import SpindleShare
 from edgelife_inference.signatures.whole_cut import Floats, WholeCut
 
+STOP_S = 4.0
+"""A pause between cuts in which a part could be changed."""
 _SLOWEST = 0.05
 """An operation's shape is the mean of its cuts, and then moves by this share with each."""
 _LEAST_SHORTFALL_S = 0.03
@@ -18,6 +21,8 @@ _FORGETS = 0.98
 _PROVING_ROUNDS, _PROVING_COARSE_ROUNDS = 3, 15
 _FOLLOWS_WEAR = 0.3
 _BRIEF_SURGE_S = 0.35
+_SLIGHT_DOUBT = 0.04
+_LEAST_CUT_SHARE = 0.4
 _PLAIN = 2.5
 """A load shows plainly at this many times the faintest that can be told from idle."""
 
@@ -29,9 +34,10 @@ class Comparison(NamedTuple):
     quarters: list[tuple[float, float]]
     """The same for each quarter of the cut, over the load of late, with the quarter's weight."""
     doubt: float
-    """How far `load` may be out because the idle level is, or the load is read seldom."""
     weight: float
-    """About the seconds for which the operation bears a real load."""
+    """Like `doubt`, its operation's."""
+    stretch: int = 0
+    """Cuts of one round that have the same are sure to be in the same part."""
 
 
 class Operation(Struct, array_like=True):
@@ -63,6 +69,7 @@ class Operation(Struct, array_like=True):
     """For so many more rounds it raises no alarm, since the edge cut on after its last one."""
     shortfall_s: float = 0.0
     """The greatest that its sound cuts have lately had."""
+    spindle: SpindleShare = field(default_factory=SpindleShare)
 
     @classmethod
     def like(cls, cut: WholeCut) -> Self:
@@ -100,6 +107,26 @@ class Operation(Struct, array_like=True):
         return self.level > self.plain_load
 
     @property
+    def may_begin_part(self) -> bool:
+        return self.opens > 0.5 or self.after_s > STOP_S
+
+    @property
+    def lightest_in_cut(self) -> float:
+        """A cut of it that has less load was not made by a whole edge."""
+        return 0.7 * self.level * math.exp(self.worn)
+
+    @property
+    def doubt(self) -> float:
+        """How far a cut's load may be out because the idle level is, or it is read seldom."""
+        by_idle = 0.3 * self.plain_load / _PLAIN / max(self.level, 1e-30)
+        return min(by_idle, 1e3) + 0.7 * self.refresh_s / self.length_s
+
+    @property
+    def weight(self) -> float:
+        """Among the operations of a round: its length, or less if its load is in doubt."""
+        return self.length_s / (1 + (self.doubt / _SLIGHT_DOUBT) ** 2)
+
+    @property
     def is_coarse(self) -> bool:
         """Its load is read so seldom, as a control's is, that cuts and ripple are blurred."""
         return self.refresh_s > 0.3
@@ -108,6 +135,10 @@ class Operation(Struct, array_like=True):
     def slack_s(self) -> float:
         """How far a cut's length may be from this one's."""
         return 0.1 + 0.03 * self.length_s + max(4 * self.length_sd_s, 2 * self.refresh_s)
+
+    def is_mismeasured(self, load: float) -> bool:
+        """A faint cut that seems to have doubled or halved has been set against a wrong idle."""
+        return self.doubt > 2 * _SLIGHT_DOUBT and abs(load - self.worn) > math.log(2)
 
     def is_measured_like(self, cut: WholeCut) -> bool:
         """If its idle level or noise was mistaken, or a surge left out, loads do not compare."""
@@ -148,14 +179,18 @@ class Operation(Struct, array_like=True):
         """With no flag, the cut is followed by air for as long as the operation goes on."""
         loads, step_s, profile = cut.loads, cut.step_s, self.profile
         steps = len(loads) if cut.fed else max(len(loads), round(self.length_s / step_s))
-        if not cut.fed:  # what is too light to be sure of being found is not missed
-            profile = profile * (self.floor > 0.6 * self.plain_load)
+        # What is too light to be sure of being found, or told from idle, is not missed.
+        profile = profile * ((profile if cut.fed else self.floor) > 0.6 * self.plain_load)
         places = (np.arange(steps) + 0.5) * (step_s * len(profile) / self.length_s) - 0.5
         usual = np.interp(places, np.arange(len(profile)), np.maximum(profile, 0))
         usual[places > len(profile) - 0.5] = 0
         unit = max(self.level, 0.0) + self.faintest / 2 + 1e-30
         got = np.zeros(steps)
         got[: len(loads)] = loads / (unit * math.exp(self.worn))
+        if self.spindle.load:  # it goes on climbing under a broken edge
+            climb = self.spindle.along(usual > self.faintest, self.length_s / step_s)
+            usual = np.maximum(usual - climb / math.exp(self.worn), 0)
+            got = np.maximum(got - climb / (unit * math.exp(self.worn)), 0)
         if cut.surge_s:  # what was taken for a surge may have been the cut
             got[: len(loads)][loads < 0] = usual[: len(loads)][loads < 0] / unit
         return Overlay(got, usual / unit, step_s)
@@ -165,19 +200,18 @@ class Operation(Struct, array_like=True):
         profile = self.profile
         weights = 1 / np.maximum(profile, max(self.level, 2 * self.plain_load, 1e-30))
         got, usual = curve * weights, profile * weights
-        bounds = np.arange(4) * len(usual) // 4 if len(usual) >= 8 else [0]
+        bounds = np.arange(4) * len(usual) // 4 if len(usual) >= 14 else [0]
         gots, usuals = (
             np.add.reduceat(got, bounds).tolist(),
             np.add.reduceat(usual, bounds).tolist(),
         )
-        step_s = self.length_s / len(usual)
-        return Comparison(
-            _log_ratio(sum(gots), sum(usuals)),
-            [(_log_ratio(a, b) - self.worn, b * step_s) for a, b in zip(gots, usuals, strict=True)],
-            0.3 * self.plain_load / _PLAIN / max(self.level, 1e-30)
-            + 0.7 * self.refresh_s / self.length_s,
-            sum(usuals) * step_s,
-        )
+        weight, whole = self.weight, sum(usuals) or 1.0
+        quarters = [
+            (_log_ratio(a, b) - self.worn, weight * b / whole)
+            for a, b in zip(gots, usuals, strict=True)
+        ]
+        load = _log_ratio(sum(gots), sum(usuals))
+        return Comparison(load, quarters, self.doubt, weight)
 
     def learn(self, cut: WholeCut, curve: Floats, load: float, afresh: bool) -> Floats:
         """Returns its channels against those first seen, and against those of late.
@@ -203,6 +237,7 @@ class Operation(Struct, array_like=True):
         self.faintest += slow * (cut.faintest - self.faintest)
         self.block = self.block if self.block == cut.block else 0
         self.worn += quick * (load - self.worn)
+        self.spindle.learn(curve, self.faintest)
 
         fresh, shape = curve / math.exp(load), np.frombuffer(self.shape, np.float32).reshape(2, -1)
         shape = shape + np.array([[slow], [_SLOWEST]]) * (fresh - shape)
@@ -267,6 +302,18 @@ class Signature(Struct, array_like=True):
     @property
     def length_s(self) -> float:
         return sum(each.length_s for each in self.operations)
+
+    def stretch(self, place: int) -> int:
+        return sum(each.may_begin_part for each in self.operations[: place + 1])
+
+    def cut_share(self, fresh: float) -> float:
+        """Of a fresh edge's load, which is `fresh` on the trail: what is not the spindle's own."""
+        if not any(each.spindle.load for each in self.operations):
+            return 1.0
+        weighed = [(each, each.weight) for each in self.operations if each.level > 0]
+        own = sum(weight * each.spindle.load / each.level for each, weight in weighed)
+        own /= sum(weight for _, weight in weighed) * math.exp(fresh - self.load_anchor)
+        return max(1 - own, _LEAST_CUT_SHARE)
 
     @property
     def is_coarse(self) -> bool:

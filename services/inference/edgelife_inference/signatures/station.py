@@ -5,7 +5,7 @@ import math
 from msgspec import Struct, field
 
 from edgelife.messages import Cut
-from edgelife_inference.signatures import breaks, placing
+from edgelife_inference.signatures import breaks, placing, steps
 from edgelife_inference.signatures.judging import Damage, Judge
 from edgelife_inference.signatures.library import Library
 from edgelife_inference.signatures.matching import Matcher
@@ -59,7 +59,7 @@ class Station(Struct):
     def shift(self, review: Review) -> float | None:
         judge, library = self.judge, self.matcher.library
         trail = judge.wear.trails.get(judge.tool) if judge.tool != review.edge.tool else None
-        return trail.shift() if trail and library.known and library.job == review.job else None
+        return steps.shift(trail) if trail and library.known and library.job == review.job else None
 
     def begin(self, review: Review, sensors: tuple[str, ...] | None) -> None:
         """Takes note of the job and the edge, before each window."""
@@ -120,7 +120,7 @@ class Station(Struct):
             self.empty_visits |= self.opening and bool(self.matcher.library.cuts) and air_s > 1
         elif signature.marked:
             self._miss_cuts(signature, air_s, review)
-        if self.visit.end(air_s) and signature and signature.is_coarse:
+        if self.visit.end(air_s, bool(signature and signature.is_coarse)):
             self._lose_load("it has done little or no work in its last parts", review)
         self.matcher.end_visit(not self.opening, review)
         self.opening, self.overdue, self.blip_s = True, None, 0.0
@@ -170,12 +170,13 @@ class Station(Struct):
     def _distrust_if_cutting_on(self, signature: Signature, place: int, cut: WholeCut) -> None:
         """If the same part goes on at once, the edge was whole, and the operation is unreliable."""
         this, self.blamed = self.matcher.round, None
-        is_next_part = this.end_s == cut.end_s and this.last <= place
+        is_next_part = cut.opens or (this.end_s == cut.end_s and this.last <= place)
         operation, *later = signature.operations[place : place + 2]
         # With no flag it may be the rest of the same cut.
         likely = later if cut.fed else [operation, *later]
-        lightest = min((each.level * math.exp(each.worn) for each in likely), default=math.inf)
-        is_loaded = cut.level > max(0.7 * lightest, 2 * cut.faintest)
+        lightest = min((each.lightest_in_cut for each in likely), default=math.inf)
+        spindle = max(each.spindle.load for each in signature.operations)
+        is_loaded = cut.level > max(lightest, 2 * cut.faintest + spindle)
         if not is_next_part and cut.after_s < _NO_TIME_TO_CHANGE_S and is_loaded:
             operation.distrusted = _DISTRUSTED_ROUNDS
 

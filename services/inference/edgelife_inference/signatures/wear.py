@@ -1,23 +1,23 @@
 """How worn the edges in one station are: each tool's trail, and what a fresh edge is like."""
 
-import math
+from typing import TypeVar
 
 import numpy as np
 from msgspec import Struct
 
-from edgelife.messages import LoadTrend
+from edgelife.messages import LARGEST, LoadTrend
+from edgelife_inference.signatures.life_used import Precedent, life_used
 from edgelife_inference.signatures.review import EdgeInCut
-from edgelife_inference.signatures.trail import LEAST_SCATTER, Trail
+from edgelife_inference.signatures.trail import Trail
 from edgelife_inference.signatures.wear_curve import WearCurve
 from edgelife_inference.signatures.whole_cut import Floats
 
+_Kept = TypeVar("_Kept")
 _MOST_SISTERS = 8
 _FRESH_EDGES_KEPT = 6
-_FEWEST_ROUNDS = 3
+_FEWEST_ROUNDS, _FEWEST_TO_TEACH = 3, 8
 _EDGE_SCATTER = 0.03
 """Of the load, between fresh edges."""
-_PACES = 0.9, 2.0
-"""The least and the most that the load is taken to rise by now, over its mean pace so far."""
 
 
 class Wear(Struct):
@@ -25,6 +25,8 @@ class Wear(Struct):
     """By tool, since sisters wear apart."""
     fresh: dict[str, list[float]] = {}
     """By edge: a row of its trail as it was when new."""
+    precedents: dict[str, Precedent] = {}
+    """By edge."""
 
     def add(self, edge: EdgeInCut, end_s: float, values: Floats, is_sound: bool = True) -> Trail:
         trail = self.trails[edge.tool] = self.trails.pop(edge.tool, Trail())
@@ -35,9 +37,7 @@ class Wear(Struct):
             trail.learn_scatter(edge.start_s)
         own = trail.curve(edge.span)
         if own and edge.known_age and own.covariance[0] < (2 * trail.scatter) ** 2:
-            self.fresh[edge.id] = own.fresh.tolist()
-            if len(self.fresh) > _FRESH_EDGES_KEPT:
-                del self.fresh[next(iter(self.fresh))]
+            _keep(self.fresh, edge, own.fresh.tolist())
         return trail
 
     def usual_fresh(self, edge: EdgeInCut) -> Floats | None:
@@ -63,13 +63,22 @@ class Wear(Struct):
         now = curve.now if (curve := self.curve(edge)) else self.usual_fresh(edge)
         return [] if now is None else now.tolist()
 
-    def trend(self, edge: EdgeInCut) -> LoadTrend | None:
-        if (curve := self.curve(edge)) is None:
+    def trend(self, edge: EdgeInCut, load_rise: float, cut_share: float) -> LoadTrend | None:
+        """`cut_share` of a fresh edge's load is the cut's, and the rest does not rise."""
+        trail = self.trails.get(edge.tool)
+        if not (trail and (own := trail.curve(edge.span))) or own.course.rounds < _FEWEST_ROUNDS:
             return None
-        trail, ratio = self.trails[edge.tool], math.exp(min(curve.rise[0], 9.0))
-        # With no news, the edge's story need not be told again.
-        if ratio < 1 + LEAST_SCATTER or trail.rounds(edge.span) < _FEWEST_ROUNDS:
-            return None
-        age_s, rise = trail.end_s - edge.start_s, ratio - 1
-        pace = min(max(ratio * curve.pace, _PACES[0] * rise), _PACES[1] * rise)
-        return LoadTrend(age_s, rise, ratio * math.sqrt(curve.covariance[2]), pace / age_s)
+        others = [precedent for each, precedent in self.precedents.items() if each != edge.id]
+        life = life_used(
+            own.course, round(load_rise * cut_share, 2) or 0.01, edge.known_age, others
+        )
+        if edge.known_age and own.course.rounds >= _FEWEST_TO_TEACH:
+            _keep(self.precedents, edge, life.precedent)
+        life_s = min(life.life_s, LARGEST)
+        return LoadTrend(own.course.age_s, life.rise / cut_share, life.used, life_s)
+
+
+def _keep(by_edge: dict[str, _Kept], edge: EdgeInCut, value: _Kept) -> None:
+    by_edge[edge.id] = value
+    if len(by_edge) > _FRESH_EDGES_KEPT:
+        del by_edge[next(iter(by_edge))]

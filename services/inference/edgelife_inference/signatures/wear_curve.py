@@ -26,6 +26,19 @@ _BATCHES = 0.01
 _WILD_SDS = 2.2
 
 
+class Course(NamedTuple):
+    """An edge's load, in rounds or in runs of them."""
+
+    middles: Floats
+    """As shares of its age."""
+    loads: Floats
+    """Logarithms."""
+    trust: Floats
+    """The inverse of each one's variance, which is greater for a wild one."""
+    rounds: float
+    age_s: float
+
+
 class WearCurve(NamedTuple):
     """Its figures are logarithms, with one for each column that was fitted. The load is first."""
 
@@ -35,13 +48,16 @@ class WearCurve(NamedTuple):
     """The variance of `fresh`, its covariance with `rise`, and the variance of `rise`."""
     pace: float
     """What the load would rise by in as long again, at its present rate."""
+    course: Course
 
     @classmethod
     def fit(
-        cls, ages: Floats, weights: Floats, values: Floats, scatter: float, is_whole: bool
+        cls, ends_s: Floats, weights: Floats, values: Floats, scatter: float, is_whole: bool
     ) -> Self:
-        """`ages` are shares of the age now. `is_whole` says that they count from a fresh edge."""
-        loads = values[:, 0]
+        """`ends_s` are the ages at which rounds ended. `is_whole` says that it was fresh at 0."""
+        round_s = min((ends_s[-1] - ends_s[0]) / max(weights.sum() - 1, 1), ends_s[0])
+        # A fresh edge is one in its first round, as no one can measure it sooner.
+        ages, loads = (ends_s - round_s) / (ends_s[-1] - round_s), values[:, 0]
         first, last = loads[:3].tolist(), loads[-3:].tolist()
         size = max(sum(last) / len(last) - sum(first) / len(first), _LEAST_RISE)
         bends = np.array([-np.expm1(-ages / _RUN_IN_AGE), ages**4, ages**16]) - ages
@@ -62,7 +78,9 @@ class WearCurve(NamedTuple):
         _, rise, *bent = amounts[:, 0].tolist()
         pace = rise + float((rise * _USUAL + bent) @ (-1.0 * is_whole, 3.0, 15.0))
         (fresh_variance, shared), (_, rise_variance) = covariance[:2, :2].tolist()
-        return cls(amounts[0], amounts[1], (fresh_variance, shared, rise_variance), pace)
+        age_s = float(ends_s[-1])
+        course = Course((ends_s - round_s / 2) / age_s, loads, trust, float(weights.sum()), age_s)
+        return cls(amounts[0], amounts[1], (fresh_variance, shared, rise_variance), pace, course)
 
     @property
     def now(self) -> Floats:

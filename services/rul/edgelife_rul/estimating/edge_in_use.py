@@ -68,7 +68,7 @@ class EdgeInUse(Struct):
     def outlook(self, prior: Prior | None, count: CountLeft) -> Outlook:
         """The load may cut a count or a model short, but is not trusted to extend either."""
         other = self._without_load(prior, count)
-        left = left_by_load(self.story.load, self.age_s, self.story.settings.load_rise)
+        left = left_by_load(self.story.load, self.age_s)
         if left is None or other.method == "inspection":
             return other
         if other.method == "model" and left.low > _NEAR_END * self.age_s:

@@ -226,3 +226,17 @@ def test_a_restart_at_any_window_changes_no_prediction(eventful, share):
     payloads = list(map(wire.encode, [*before, *second.process(windows[split:])]))
     assert payloads == undisturbed
     assert all(wire.decode(PREDICTIONS, each) for each in payloads)
+
+
+def test_a_part_that_is_begun_anew_after_a_stop_raises_nothing():
+    cuts = (0.45, 2.0), (0.65, 1.4), (0.45, 2.0), (0.85, 2.6)
+    program = Program().parts(cuts, [1] * 10).parts(cuts[:1], [1])
+    program.air(200)
+    assert kinds(program.parts(cuts, [1] * 3).run()) == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_end_of_a_batch_of_hard_stock_is_no_change_of_edge(seed):
+    run = Program(seed).new_edge().parts(PASSES, [1] * 15 + [1.14] * 15 + [1] * 12).run()
+    assert run.raised("edge_changed") == []
+    assert {each.edge.origin for each in run.predictions[5:]} == {"person"}
