@@ -13,6 +13,8 @@ from edgelife_training.survival import Array
 _LEAST_WEIGHT = 0.03
 _MOST_LIVES = 24
 """Members are never weighed more sharply than by so many lives, since a mix usually wins."""
+_CLEARLY_WORSE = 1.2
+"""Over the root of the number of lives: the logarithm of an error ratio that is no bad luck."""
 _STEP_VARIANCE = 1.5
 """Of the prior on how much of the step from the clock to the members should be taken."""
 _TELLING = np.array([0.45, 0.8])
@@ -29,6 +31,7 @@ def weigh(trials: Trials, target: Quantity) -> tuple[Array, float]:
     lives, clock = float(trials.weight.sum()), trials.answers[:, :1]
     losses = _losses(trials, trials.answers[:, 1:], target)
     weights = (losses / losses.min()) ** (-min(lives, _MOST_LIVES) / 4)
+    weights[np.log(losses / losses.min()) > _CLEARLY_WORSE / np.sqrt(lives)] = 0
     weights[weights < _LEAST_WEIGHT * weights.sum()] = 0
     weights = np.r_[0, weights / weights.sum()]
 

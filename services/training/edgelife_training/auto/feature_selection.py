@@ -52,5 +52,9 @@ class Selection:
         votes = emphasis * np.sign(correlation[chosen])
         return cls(chosen, mean[chosen], emphasis / sd[chosen], votes[:, None])
 
+    def best(self, count: int) -> Self:
+        kept = np.argsort(-np.abs(self.votes[:, 0]))[:count]
+        return type(self)(self.chosen[kept], self.mean[kept], self.factor[kept], self.votes[kept])
+
     def __call__(self, features: Array) -> Array:
         return (features[:, self.chosen] - self.mean) * self.factor

@@ -5,7 +5,7 @@ the edge could have puts it at some point on that curve. It is weighed by how ne
 to that point, and by how likely the clock finds such a life.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -18,6 +18,9 @@ _LEFT = np.linspace(0.05, 7, 32)
 """The lives left that are weighed, on the scale of `squeezed`."""
 _FREEDOM = 8
 """Of Student's distribution, whose heavy tails keep one odd reading from deciding."""
+_MOST_CONTRASTED = 12
+_UNSHARED = 0.02
+"""So much of a sign's error is taken to be its own, however alike a few lives have been."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +35,16 @@ class PathFilter:
     log_life_sd: float
 
     @classmethod
-    def fit(cls, examples: Examples, own_start: bool = False) -> Self:
+    def fit(cls, examples: Examples, own_start: bool = False, contrasts: bool = False) -> Self:
         facts, lives = examples.facts, examples.weight.sum()
         weight, levels = examples.weight / lives, facts.signs.log_level
         life = facts.age + stretched(examples.target) + 1e-6
         tracked = examples.target if own_start else facts.age / life
         selection = Selection.fit(levels, tracked, weight, sharpness=2, rivals=levels.shape[1])
-        indices = _indices(selection, facts, own_start)
         shapes = np.concatenate(_shapes(facts.age, life, own_start), axis=1)
+        if contrasts:
+            selection = _contrasted(selection, levels, shapes, tracked, weight)
+        indices = _indices(selection, facts, own_start)
         ridge = np.diag([1e-9, 1e-4, 1e-4, 1e-4, 0.1 / lives][: shapes.shape[1]])
         curves = np.linalg.solve(
             (shapes * weight).T @ shapes + ridge, (shapes * weight).T @ indices
@@ -74,6 +79,28 @@ class PathFilter:
 
 def path_from_own_start(examples: Examples) -> PathFilter:
     return PathFilter.fit(examples, own_start=True)
+
+
+def path_by_contrasts(examples: Examples) -> PathFilter:
+    return PathFilter.fit(examples, contrasts=True)
+
+
+def _contrasted(
+    selection: Selection, levels: Array, shapes: Array, used: Array, weight: Array
+) -> Selection:
+    """Weighs the most telling signs so that the errors which they share cancel.
+
+    Hard stock raises all forces alike, and wear raises some more than others. So the difference
+    between two channels can say far more than their sum.
+    """
+    few = selection.best(_MOST_CONTRASTED)
+    signs, root = few(levels), np.sqrt(weight)
+    on_path = shapes @ np.linalg.lstsq(shapes * root, signs * root, rcond=None)[0]
+    errors = (signs - on_path) * root
+    shared = errors.T @ errors
+    shared += np.diag(_UNSHARED * shared.diagonal() + 1e-9)
+    votes = np.linalg.solve(shared, (on_path * weight).T @ used)
+    return replace(few, votes=votes / np.sqrt(weight.T @ (signs @ votes) ** 2 + 1e-12))
 
 
 def _indices(selection: Selection, facts: Facts, own_start: bool) -> Array:

@@ -12,7 +12,7 @@ from edgelife_training.auto import regressions
 from edgelife_training.auto.blend import Reach, toward_clock, weigh
 from edgelife_training.auto.examples import Sample, examples_of, facts_of, take_samples
 from edgelife_training.auto.facts import Learner, Member
-from edgelife_training.auto.path import PathFilter, path_from_own_start
+from edgelife_training.auto.path import PathFilter, path_by_contrasts, path_from_own_start
 from edgelife_training.auto.sampling import Sampler, signal_columns
 from edgelife_training.auto.targets import LifeLeft, Quantity, WearShare
 from edgelife_training.auto.trials import try_members
@@ -37,6 +37,7 @@ class Design:
         regressions.SIMILAR,
         PathFilter.fit,
         path_from_own_start,
+        path_by_contrasts,
     )
     wear_members: tuple[Learner, ...] = (
         regressions.CONSENSUS,

@@ -12,6 +12,7 @@ from edgelife.prior import CUSTOMARY_LIMIT_UM
 from edgelife_training import clock
 from edgelife_training.auto.facts import Examples, Facts
 from edgelife_training.auto.feature_selection import Selection
+from edgelife_training.auto.path import path_by_contrasts
 from edgelife_training.auto.regressions import Recipe
 from edgelife_training.auto.training import Auto, Design, fit_auto
 from edgelife_training.change_rule import Forecasts
@@ -56,6 +57,9 @@ DESIGNS = {
     "as shipped": _SHIPPED,
     "no path filter": replace(
         _SHIPPED, life_members=tuple(x for x in _SHIPPED.life_members if isinstance(x, Recipe))
+    ),
+    "no contrasts": replace(
+        _SHIPPED, life_members=tuple(x for x in _SHIPPED.life_members if x is not path_by_contrasts)
     ),
     "with extra trees": replace(
         _SHIPPED,
