@@ -163,6 +163,8 @@ class Rise(Struct, array_like=True, tag=True):
         else:
             contact.has_dipped |= bool(hump.valley)
             contact.extend(hump.valley + top, track)
+        if hump.ends_in_spike(track):
+            contact.jolted_at_s = contact.length_s
         if not hump.is_spike(track):
             contact.level = max(contact.level, min([each.rise for each in top[-2:]]))
         track.read_again(hump.slices[len(top) :])

@@ -71,4 +71,6 @@ def _has_idle_climbed(flat: Slice, contact: Contact, of_level: float) -> bool:
     is_faster = flat.speed_rpm > (1 + OTHER_SPEED) * contact.speed_rpm > 0
     if of_level < _TRACE or is_faster or is_blip:
         return True
-    return of_level < _DEEP and (is_spiked or contact.drift > 0.7 * flat.rise)
+    # The torque that speeds the spindle up is there from the first, and so shows in no drift.
+    has_drifted = contact.drift > (0.3 if of_level < _SLIGHT else 0.7) * flat.rise
+    return of_level < _DEEP and (is_spiked or has_drifted)

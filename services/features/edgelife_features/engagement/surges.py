@@ -12,7 +12,7 @@ from msgspec import Struct
 from edgelife_features.engagement.contact import Contact
 from edgelife_features.engagement.slice import Slice, first_down_to, plateau
 from edgelife_features.engagement.track import Track
-from edgelife_features.slices import NOT_FEEDING
+from edgelife_features.slices import FEEDING, NOT_FEEDING
 
 LONGEST_SURGE_S = 3.5
 NUDGE = 0.2
@@ -29,6 +29,8 @@ _RUN_UP_S = 0.8
 _LONGEST_POINT_S = 0.17
 _LONGEST_SPIKE_S = 0.22
 """As an edge breaks."""
+_LEAST_BODY_S, _BODY = 0.24, 0.5
+"""The cut before such a spike lasts this long, and is under this share of it."""
 _UNDERSHOOT_S = 0.6
 """After a heavy load, a drive's current sinks below idle for up to this long."""
 _AT_ONCE_S, _SOON_S = 0.24, 1.6
@@ -81,6 +83,16 @@ class Hump(Struct, array_like=True):
         is_brief = 0 < self.fell_at * self.slices[0].step_s < _LONGEST_SPIKE_S
         is_leap = bool(self.contact) and not (self.valley or self.is_reversed)
         return is_brief and is_leap and not track.idle.is_slow
+
+    def ends_in_spike(self, track: Track) -> bool:
+        """It was a cut until its last moment, when its load leapt. A drive builds up evenly."""
+        rises, step_s = [each.rise for each in self.slices], self.slices[0].step_s
+        leap_at = next((at for at, rise in enumerate(rises) if rise > 0.8 * self.peak), 0)
+        if self.is_reversed or track.idle.is_slow or leap_at * step_s < _LEAST_BODY_S:
+            return False
+        is_brief = 0 < (self.fell_at - leap_at) * step_s < _LONGEST_SPIKE_S
+        body = rises[: leap_at - 1]  # the slice between holds part of the leap
+        return is_brief and 0 < 0.8 * max(body, default=0.0) < body[-1] < _BODY * self.peak
 
     def is_start(self, track: Track) -> bool:
         return bool(self.fell_at) and (track.resting or self._may_be_first_start(track))
@@ -174,6 +186,8 @@ class Hump(Struct, array_like=True):
         surge: Verdict = "surge" if is_late or track.may_be_idle(landing) else None
         if self._is_told(track):
             return surge
+        if self.ends_in_spike(track):
+            return "cut"
         if self.contact:
             if surge and self._ends_cut(self.contact, track):
                 return "surge"
@@ -233,7 +247,7 @@ class Hump(Struct, array_like=True):
     def _ends_cut(self, contact: Contact, track: Track) -> bool:
         """After constant surface speed, a surge brings back the idle level from before the cut."""
         times = self.peak / max(contact.highest, 1.0)
-        if self.is_spike(track):
+        if self.is_spike(track) or all(each.gate == FEEDING for each in self.top):
             return False
         if self._is_at_limit(track) or (track.idle.is_slow and self._is_high(track)):
             return times > 1.3
