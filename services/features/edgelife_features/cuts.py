@@ -35,6 +35,8 @@ class Slices(NamedTuple):
     """(slices, sensors, mean and standard deviation); NaN for a faulty sensor."""
     times_contact: bool = True
     """The load can tell the contact from the rest of the time under a feed flag."""
+    is_last: bool = False
+    """Whatever is under way will be broken off after these slices."""
 
 
 class Found(NamedTuple):
@@ -143,6 +145,8 @@ class CutFinder(Struct, array_like=True):
         for follower, slot in zip(self.followers, layout.load_slots, strict=True):
             moments = slices.moments[:, slot].tolist()
             follower.follow(moments, control, slices.step_s)
+            if slices.is_last:
+                follower.conclude()
             follower.keep(len(self.backlog.steps_s))
             if not isnan(moments[-1][0]):
                 sound.append(slot)

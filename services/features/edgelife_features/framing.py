@@ -22,6 +22,8 @@ class Frame(NamedTuple):
     end_ns: int
     whole: bool
     tally: Tally
+    is_last: bool = False
+    """It is cut short by a new tool, a new edge or the end of the samples."""
 
 
 class Blind(NamedTuple):
@@ -153,7 +155,8 @@ class Framer:
         at.now_ns, at.reported = end_ns, False
         if not is_over:
             self._intake.gap_reason = ""
-        return Frame(start_ns if whole else max(start_ns, at.break_ns), end_ns, whole, tally)
+        start_ns = start_ns if whole else max(start_ns, at.break_ns)
+        return Frame(start_ns, end_ns, whole, tally, is_last=end_ns < grid_ns)
 
     def _grid_end(self, run: Run) -> int:
         """The index at which the next window ends: a whole number of hops after the first's end."""

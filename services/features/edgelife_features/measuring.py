@@ -225,7 +225,8 @@ class Measurer:
         spans = [(pieces, layout.slots(run.channels)) for run, pieces in stretch.spans]
         moments = sliced(spans, len(gates), layout.is_load, codes <= health.CLIPPED)
         step_s = max(frame.end_ns - since_ns, 1) / SECOND_NS / len(gates)
-        return learned.cuts.find(Slices(step_s, control, moments, times_contact), layout)
+        slices = Slices(step_s, control, moments, times_contact, frame.is_last)
+        return learned.cuts.find(slices, layout)
 
     def _judge_load(
         self, frame: Frame, found: Found, summaries: Records, samples_of: Callable[[int], Samples]

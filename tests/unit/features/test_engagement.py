@@ -130,11 +130,14 @@ def test_any_signal_has_each_slice_decided_once_and_in_bounded_time(seed):
     follower, fed = Follower.unknown(is_force=seed % 4 == 0, is_motor=seed % 2 == 1), 0
     follower.starts_in_cut = seed % 3 == 0
     for _ in range(300):
+        follower.track.lag.lag_s = 0.2 * (seed % 5 < 2)
         count, noise = rng.integers(1, 40), rng.choice([0, 0.05, 0.5])
         levels = rng.choice([0, 2, 2, 2.1, 3, 6, 14, -9, np.nan], 2)
         means = np.linspace(levels[0], levels[int(rng.random() < 0.3)], count)
         moments = [[mean, noise] for mean in rng.normal(means, noise / 3).tolist()]
         follower.follow(moments, [[int(rng.choice([0, 0, 0, 1, 2, 3])), 0, 0, 0]] * count, 0.05)
+        if rng.random() < 0.2:
+            follower.conclude()
         fed += count
 
         track, held = follower.track, len(follower.held_loads)
@@ -215,3 +218,31 @@ def test_a_moderate_change_of_speed_soon_after_a_tool_change_is_no_cut(idle):
     signal = current(*START, (2, 5, 5), (1.8, 2, 2), (0.5, 6, 6.5), (3, idle, idle))
     outputs = windows(signal, context(0, tool="T1"), context(7, tool="T2"))
     assert (age_s(outputs, "T1"), age_s(outputs, "T2")) == pytest.approx((2, 0), abs=0.05)
+
+
+def test_a_break_early_under_constant_surface_speed_is_told_before_the_speed_is_reset():
+    outputs = windows(current(*START, (0.6, 4, 4.3), (2.5, 2.4, 3.65), (1, 3.65, 3.65)))
+    ((length_s, _, told_s),) = whole_cuts(outputs)
+    assert length_s == pytest.approx(0.6, abs=0.06)
+    assert told_s - 4.6 < 0.8
+
+
+def test_a_spike_that_ends_a_short_cut_is_no_surge_though_idle_has_climbed():
+    outputs = windows(current(*START, (0.4, 4, 5), (0.15, 9, 9), (4, 2.6, 2.6)))
+    assert age_s(outputs) == pytest.approx(0.55, abs=0.06)
+
+
+def test_under_a_flag_a_spike_after_a_lighter_stretch_is_no_surge():
+    cut = (0.8, 6, 6), (0.4, 3, 3), (0.6, 6, 6), (0.15, 13, 13), (1.5, 2, 2)
+    said = context(0, feeding=False), context(4, feeding=True), context(7, feeding=False)
+    outputs = windows(current(*START, *cut), *said)
+    assert not any(piece.surged for each in outputs for piece in each.cuts)
+    assert whole_cuts(outputs)[0][1] == pytest.approx(11, rel=0.05)
+
+
+@pytest.mark.parametrize("cut", [(2, 5, 5), (2, 7, 9)], ids=["plain", "as high as a surge"])
+def test_a_cut_that_is_still_in_doubt_as_the_tool_is_changed_ends_and_counts(cut):
+    signal = current(*START, cut, (2, 3.2, 3.2))
+    outputs = windows(signal, context(0, tool="T1"), context(7.05, tool="T2"))
+    assert lengths_s(outputs) == pytest.approx([2], abs=0.06)
+    assert age_s(outputs, "T1") == pytest.approx(2, abs=0.06)

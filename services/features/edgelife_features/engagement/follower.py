@@ -53,8 +53,7 @@ class Follower(Struct, array_like=True):
         self, moments: Sequence[Sequence[float]], control: Sequence[Sequence[int]], step_s: float
     ) -> None:
         """Each slice has a mean and a spread, NaN if faulty, and the control's word."""
-        track, idle = self.track, self.track.idle
-        unread, measure, lag = track.unread, idle.measure, track.lag
+        track, idle, lag = self.track, self.track.idle, self.track.lag
         for (mean, spread), (gate, speed_rpm, _, _) in zip(moments, control, strict=True):
             if not isfinite(mean + spread):
                 self._lose_slice()
@@ -67,19 +66,18 @@ class Follower(Struct, array_like=True):
                 now.mean, now.spread = 0.0, now.size
             if not idle.is_slow:
                 lag.undo(now, idle, is_wave)
-            phase = self.phase or self._begin(now)
-            unread.append(now)
-            while unread:
-                now = unread.pop()
-                if now.doubt and not isinstance(phase, Rise):  # a surge may end on any level
-                    idle.close_in(now)
-                measure(now)
-                phase = phase.read(now, track)
-            self.phase = phase
-            if lag.fall_s and not isinstance(phase, Rise):
-                lag.confirm_fall()
+            self.phase = self.phase or self._begin(now)
+            track.unread.append(now)
+            self._read_on(self.phase)
         if not isinstance(self.phase, Air | None):
             self.engaged_s += step_s * len(moments)
+
+    def conclude(self) -> None:
+        """The tool is about to be changed, or the signal ends, so no hindsight will come."""
+        if isinstance(self.phase, Rise):
+            self._read_on(self.phase.conclude(self.track))
+        if isinstance(self.phase, Dip):
+            self.phase = self.phase.conclude(self.track)
 
     def keep(self, count: int) -> None:
         """Leaves on its track only what it has decided of the last `count` slices."""
@@ -105,6 +103,19 @@ class Follower(Struct, array_like=True):
             self._start_over()
         track.loads, track.shares = [], []
 
+    def _read_on(self, phase: Phase) -> None:
+        track = self.track
+        unread, idle = track.unread, track.idle
+        while unread:
+            now = unread.pop()
+            if now.doubt and not isinstance(phase, Rise):  # a surge may end on any level
+                idle.close_in(now)
+            idle.measure(now)
+            phase = phase.read(now, track)
+        self.phase = phase
+        if track.lag.fall_s and not isinstance(phase, Rise):
+            track.lag.confirm_fall()
+
     def _begin(self, first: Slice) -> Phase:
         """With nothing to go by, the first level is air, unless it is known to be a cut."""
         idle = self.track.idle
@@ -123,6 +134,7 @@ class Follower(Struct, array_like=True):
     def _lose_slice(self) -> None:
         track = self.track
         track.add_air(self.phase.held if self.phase else [])
+        track.lag.lose_place()
         track.loads.append(nan)
         track.shares.append(0.0)
         self._start_over()

@@ -41,6 +41,8 @@ class Lag(Struct, array_like=True):
     """The sizes since the reading began to fall."""
     level: float | None = None
     """Of the slice before, as it was read."""
+    step_s: float = 0.0
+    """That slice's length. The last before a tool change may be very short."""
     owed: float = 0.0
     """How far the reading has yet to move."""
     heed: float = 0.0
@@ -57,6 +59,7 @@ class Lag(Struct, array_like=True):
         """
         level = now.spread if is_wave else now.mean
         before, self.level = self.level, level
+        apart_s, self.step_s = (self.step_s + now.step_s) / 2, now.step_s
         if before is None:
             return
         zero = idle.mean if idle.is_force else 0.0
@@ -74,7 +77,7 @@ class Lag(Struct, array_like=True):
         if not self.lag_s:
             return
         step, noise = level - before, idle.spread_noise if is_wave else idle.mean_noise
-        self._owe(step, _SURPRISE * noise + _FLUTTER * abs(size - idle.size), now.step_s)
+        self._owe(step, _SURPRISE * noise + _FLUTTER * abs(size - idle.size), apart_s)
         now.doubt = 2 * _DOUBT * self.owed
         if is_wave:
             now.spread = abs(level + (1 - _DOUBT) * self.owed)
@@ -107,6 +110,10 @@ class Lag(Struct, array_like=True):
     def forget_fall(self) -> None:
         """It is a surge's, whose tail shows how the speed settles and not how the drive lags."""
         self.fall, self.fall_s = [], 0.0
+
+    def lose_place(self) -> None:
+        """The next slice does not follow on from the last."""
+        self.level, self.owed, self.leap, self.fall = None, 0.0, 0.0, []
 
     def _owe(self, step: float, noise: float, step_s: float) -> None:
         """Each step tells what is owed, but with its noise multiplied, which would hide faint cuts.
@@ -147,7 +154,7 @@ def _kept(fall: list[float], least: float, least_tail: int) -> float | None:
         start -= 1  # an abrupt fall may leave the tail no slice of its own
     tail = fall[start:]
     tail = tail[:-1] if len(tail) > 5 else tail  # noise chose the last, by being high
-    if len(tail) < least_tail or tail[0] - tail[-1] < least:
+    if len(tail) < least_tail or tail[0] - tail[-2] < least:
         return None
     kept = linear_regression(tail[:-1], tail[1:]).slope
     # No part of a fall is quicker than the lag allows.

@@ -12,7 +12,7 @@ from statistics import median
 from msgspec import Struct
 
 from edgelife_features.engagement.contact import Contact
-from edgelife_features.engagement.plateaus import judge_plateau
+from edgelife_features.engagement.plateaus import idle_climb, judge_plateau
 from edgelife_features.engagement.slice import Slice, average, first_down_to, plateau
 from edgelife_features.engagement.surges import LONGEST_SURGE_S, NUDGE, Hump
 from edgelife_features.engagement.track import Track
@@ -47,13 +47,15 @@ class Air(Struct, array_like=True, tag=True):
     """Since the evidence was last 0."""
     quiet: list[Slice] = []
     """Decided, but not yet learned from."""
+    climb: float = 0.0
+    """How fast idle was seen to climb, in the channel's unit per second."""
 
     def read(self, now: Slice, track: Track) -> "Phase":
         idle = track.idle
         track.since_cue_s += now.step_s
         if self.creep_s > 0:
             self.creep_s -= now.step_s
-            most = _CREEP_PER_S * abs(idle.mean) * now.step_s
+            most = max(_CREEP_PER_S * abs(idle.mean), 1.5 * self.climb) * now.step_s
             idle.mean += max(-most, min(now.mean - idle.mean, most))
         is_settled = idle.is_settled
         rise = now.rise if is_settled else now.rise / 2
@@ -151,6 +153,10 @@ class Rise(Struct, array_like=True, tag=True):
             return self
         return self._be_cut(track) if verdict == "cut" else self._be_surge(track)
 
+    def conclude(self, track: Track) -> "Phase":
+        """A surge that had ended would have been known by now."""
+        return self._be_cut(track) if self.hump.may_be_whole_cut(track) else self
+
     def _be_cut(self, track: Track) -> "Phase":
         hump, contact, top = self.hump, self.hump.contact, self.hump.top
         if contact is None:
@@ -244,11 +250,17 @@ class Dip(Struct, array_like=True, tag=True):
         is_back = now.rise > 0.85 * level and not (self.is_unfed and now.gate >= NOT_FEEDING)
         if is_back or now.rise > base + max(1.5, 0.3 * (level - base)):
             return self._rise_again(base, track)
+        if not len(held) % 3 and (climb := idle_climb(held, contact, track)):
+            return self._land_climbing(now, track, climb)
         if flat := plateau(held, max(0.7, 0.02 * level)):
             self.flat = flat
             self._give_up_taper(flat, track)
             return self._rest_on(flat, held_s > LONGEST_SURGE_S, track)
         return self._go_on(track) if held_s > 2 * LONGEST_SURGE_S else self
+
+    def conclude(self, track: Track) -> "Phase":
+        """No tool is changed in cut."""
+        return self._land(self.flat, track) if self.flat and track.may_be_idle(self.flat) else self
 
     def _give_up_taper(self, flat: Slice, track: Track) -> None:
         """A slow decline to the plateau is cut, whatever the plateau proves to be."""
@@ -272,8 +284,7 @@ class Dip(Struct, array_like=True, tag=True):
             case "cut":
                 return self._go_on(track, flat)
             case "climbing idle":
-                track.since_cue_s = _CUE_S
-                return self._land(flat, track, _CREEP_S)
+                return self._land_climbing(flat, track)
             case "idle after a start":
                 track.start_peak = self.contact.highest_load
             case "idle after rest":
@@ -294,14 +305,19 @@ class Dip(Struct, array_like=True, tag=True):
         track.read_again(self.held[self.gone_at :])
         return Air()
 
-    def _land(self, flat: Slice, track: Track, creep_s: float = 0.0) -> "Phase":
+    def _land_climbing(self, flat: Slice, track: Track, climb: float = 0.0) -> "Phase":
+        track.since_cue_s = _CUE_S
+        self._land(flat, track)
+        return Air(_CREEP_S, climb=climb)
+
+    def _land(self, flat: Slice, track: Track) -> "Phase":
         air_at = first_down_to(self.held, flat.rise + max(1.0, 0.04 * self.contact.level))
         self.contact.end(self.held[:air_at], track)
         track.settle_at(flat)
         for each in self.held[air_at:]:
             track.idle.measure(each)
         track.add_air(self.held[air_at:])
-        return Air(creep_s)
+        return Air()
 
 
 Phase = Air | Ledge | Rise | Cutting | Dip

@@ -4,10 +4,11 @@ It is either a lighter stretch of the cut, or idle, which has moved meanwhile. W
 at once, what follows does: a lighter stretch comes back to the old idle, and a surge follows air.
 """
 
+from statistics import linear_regression
 from typing import Literal
 
 from edgelife_features.engagement.contact import Contact
-from edgelife_features.engagement.slice import Slice
+from edgelife_features.engagement.slice import Slice, first_down_to
 from edgelife_features.engagement.surges import LONGEST_SURGE_S, OTHER_SPEED
 from edgelife_features.engagement.track import Track
 from edgelife_features.slices import NOT_FEEDING
@@ -24,6 +25,8 @@ _SHALLOW = 0.8
 _SILENT = 0.4
 """The most that a spindle at rest shows of its idle level."""
 _ALIKE = 0.7
+_CLIMB_S = 0.44
+"""So much of a climb must be seen."""
 
 Plateau = Literal["cut", "idle", "climbing idle", "idle after a start", "idle after rest"] | None
 """None if it is too early to say."""
@@ -74,3 +77,22 @@ def _has_idle_climbed(flat: Slice, contact: Contact, of_level: float) -> bool:
     # The torque that speeds the spindle up is there from the first, and so shows in no drift.
     has_drifted = contact.drift > (0.3 if of_level < _SLIGHT else 0.7) * flat.rise
     return of_level < _DEEP and (is_spiked or has_drifted)
+
+
+def idle_climb(dip: list[Slice], contact: Contact, track: Track) -> float:
+    """How fast idle climbs, if an edge has broken under constant surface speed; otherwise 0.
+
+    The load has then dropped at once, onto an even slope that began near idle with the cut.
+    """
+    idle, last = track.idle, dip[-1]
+    if idle.is_force or idle.is_slow or contact.has_dipped or len(dip) * last.step_s < _CLIMB_S:
+        return 0.0
+    start = first_down_to(dip, min([each.rise for each in dip]) + 1)
+    rises = [each.rise for each in dip[start:]]
+    if start > 3 or not rises[0] < min(_DEEP * contact.level, last.rise - 1):
+        return 0.0
+    step, foot = linear_regression(range(len(rises)), rises)
+    scatter = max([abs(rise - foot - step * at) for at, rise in enumerate(rises)])
+    is_even = step * len(rises) > max(2.0, 3.5 * scatter) and track.may_be_idle(last)
+    began_near_idle = foot - step * contact.length_s / last.step_s < _SLIGHT * contact.level
+    return step * idle.least_rise / last.step_s if is_even and began_near_idle else 0.0

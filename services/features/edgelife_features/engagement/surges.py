@@ -94,6 +94,10 @@ class Hump(Struct, array_like=True):
         body = rises[: leap_at - 1]  # the slice between holds part of the leap
         return is_brief and 0 < 0.8 * max(body, default=0.0) < body[-1] < _BODY * self.peak
 
+    def may_be_whole_cut(self, track: Track) -> bool:
+        is_surge = self.is_reversed or self._is_told(track) or self._is_at_limit(track)
+        return bool(self.latest) and not (is_surge or self.is_cued and self._is_brief(track))
+
     def is_start(self, track: Track) -> bool:
         return bool(self.fell_at) and (track.resting or self._may_be_first_start(track))
 
