@@ -243,6 +243,7 @@ def test_under_a_flag_a_spike_after_a_lighter_stretch_is_no_surge():
 @pytest.mark.parametrize("cut", [(2, 5, 5), (2, 7, 9)], ids=["plain", "as high as a surge"])
 def test_a_cut_that_is_still_in_doubt_as_the_tool_is_changed_ends_and_counts(cut):
     signal = current(*START, cut, (2, 3.2, 3.2))
-    outputs = windows(signal, context(0, tool="T1"), context(7.05, tool="T2"))
+    records = context(0, tool="T1"), context(7.5, tool="T2"), *blocks({"a": signal}, HZ)
+    outputs = only(Window, run(records, channels={"a": {"kind": "current"}}))
     assert lengths_s(outputs) == pytest.approx([2], abs=0.06)
     assert age_s(outputs, "T1") == pytest.approx(2, abs=0.06)

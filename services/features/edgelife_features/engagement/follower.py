@@ -54,28 +54,27 @@ class Follower(Struct, array_like=True):
     ) -> None:
         """Each slice has a mean and a spread, NaN if faulty, and the control's word."""
         track, idle, lag = self.track, self.track.idle, self.track.lag
+        idle.is_motor = track.is_motor
         for (mean, spread), (gate, speed_rpm, _, _) in zip(moments, control, strict=True):
             if not isfinite(mean + spread):
                 self._lose_slice()
                 continue
             now = Slice(mean, spread, step_s, gate, speed_rpm)
-            self._time_readings(now)
-            idle.is_alternating = track.is_motor and idle.spread > 2 * abs(idle.mean)
+            if not spread or self.varied_s <= _PROMPT_AFTER_S:
+                self._time_readings(now)
             is_wave = idle.is_alternating and spread > 2 * abs(mean)
             if is_wave:  # a slice holds no whole number of cycles, so its mean only beats
                 now.mean, now.spread = 0.0, now.size
-            if not idle.is_slow:
+            if not (idle.refresh_s and idle.is_slow):
                 lag.undo(now, idle, is_wave)
-            self.phase = self.phase or self._begin(now)
-            track.unread.append(now)
-            self._read_on(self.phase)
+            self._read(self.phase or self._begin(now), now)
         if not isinstance(self.phase, Air | None):
             self.engaged_s += step_s * len(moments)
 
     def conclude(self) -> None:
         """The tool is about to be changed, or the signal ends, so no hindsight will come."""
         if isinstance(self.phase, Rise):
-            self._read_on(self.phase.conclude(self.track))
+            self._read(self.phase.conclude(self.track), None)
         if isinstance(self.phase, Dip):
             self.phase = self.phase.conclude(self.track)
 
@@ -103,15 +102,16 @@ class Follower(Struct, array_like=True):
             self._start_over()
         track.loads, track.shares = [], []
 
-    def _read_on(self, phase: Phase) -> None:
+    def _read(self, phase: Phase, now: Slice | None) -> None:
+        """This slice, and then any that are to be read again."""
         track = self.track
         unread, idle = track.unread, track.idle
-        while unread:
-            now = unread.pop()
-            if now.doubt and not isinstance(phase, Rise):  # a surge may end on any level
-                idle.close_in(now)
-            idle.measure(now)
-            phase = phase.read(now, track)
+        while now or unread:
+            each, now = now or unread.pop(), None
+            if each.doubt and not isinstance(phase, Rise):  # a surge may end on any level
+                idle.close_in(each)
+            idle.measure(each)
+            phase = phase.read(each, track)
         self.phase = phase
         if track.lag.fall_s and not isinstance(phase, Rise):
             track.lag.confirm_fall()

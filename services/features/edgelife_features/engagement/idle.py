@@ -43,6 +43,7 @@ class Idle(Struct, array_like=True):
     faintest: float = _TINY
     """The shift of the mean that is a rise of 1."""
     faintest_spread: float = _TINY
+    is_motor: bool = False
     is_alternating: bool = False
     """It is a motor's, and swings about zero: its spread is its level."""
 
@@ -178,6 +179,7 @@ class Idle(Struct, array_like=True):
         # One slow reading fills many slices, so it must stand out further.
         noise = _SIGMAS * self.mean_noise * (2 if self.is_slow else 1)
         self.faintest = max(noise, wander, (3 if self.is_force else 0.5) * self.spread, least)
+        self.is_alternating = self.is_motor and self.spread > 2 * abs(self.mean)
         swell = (1.5 * _WANDER if self.is_alternating else 0.7) * self.spread
         self.faintest_spread = max(1.5 * _SIGMAS * self.spread_noise, swell, wander / 3, least)
 

@@ -57,27 +57,20 @@ class Lag(Struct, array_like=True):
 
         Any further might show a level that the load never had. A wave's level is its spread.
         """
-        level = now.spread if is_wave else now.mean
-        before, self.level = self.level, level
-        apart_s, self.step_s = (self.step_s + now.step_s) / 2, now.step_s
+        level, before = now.spread if is_wave else now.mean, self.level
+        step_before_s, self.level, self.step_s = self.step_s, level, now.step_s
         if before is None:
             return
-        zero = idle.mean if idle.is_force else 0.0
-        size, size_before = abs(level - zero), abs(before - zero)
-        faintest = idle.faintest_spread if is_wave else idle.faintest
-        if self.leap:
-            self._check_leap(size - size_before + faintest, now.step_s)
-            self.leap = 0.0
-        if (leap := size - size_before) > _TELLING_STEP * faintest:
-            self.leap = leap * (2 * leap > size - (0.0 if idle.is_force else idle.size))
-        if self.fall:
-            self._follow_fall(size, 0.0 if idle.is_force else idle.size, faintest, now.step_s)
-        elif size_before - size > faintest / 2:
-            self.fall = [size_before, size]
+        step, faintest = level - before, idle.faintest_spread if is_wave else idle.faintest
+        if self.fall or self.leap or abs(step) > faintest / 2 + _FLUTTER * abs(level - idle.mean):
+            self._watch(level, before, faintest, idle)
         if not self.lag_s:
             return
-        step, noise = level - before, idle.spread_noise if is_wave else idle.mean_noise
-        self._owe(step, _SURPRISE * noise + _FLUTTER * abs(size - idle.size), apart_s)
+        if is_wave:
+            noise = _SURPRISE * idle.spread_noise + _FLUTTER * abs(level - idle.spread)
+        else:
+            noise = _SURPRISE * idle.mean_noise + _FLUTTER * abs(level - idle.mean)
+        self._owe(step, noise, (step_before_s + now.step_s) / 2)
         now.doubt = 2 * _DOUBT * self.owed
         if is_wave:
             now.spread = abs(level + (1 - _DOUBT) * self.owed)
@@ -92,10 +85,10 @@ class Lag(Struct, array_like=True):
         self._learn(self.fall_s)
         self.fall_s = 0.0
 
-    def _check_leap(self, step: float, step_s: float) -> None:
+    def _check_leap(self, step: float) -> None:
         """A lagging reading that has leapt goes on rising. One that stops dead has no such lag."""
         usual_s = median_high(self.falls_s or [0.0])
-        if usual_s and step < exp(-step_s / usual_s) * self.leap / 2 - _FLUTTER * self.leap:
+        if usual_s and step < exp(-self.step_s / usual_s) * self.leap / 2 - _FLUTTER * self.leap:
             self._learn(0.0)
 
     def _learn(self, shown_s: float) -> None:
@@ -125,7 +118,20 @@ class Lag(Struct, array_like=True):
         self.heed = 1.0 if abs(surprise) >= noise else max(0.7 * self.heed, (surprise / noise) ** 4)
         self.owed = kept * (self.owed + self.heed * surprise / (1 - kept))
 
-    def _follow_fall(self, size: float, idle_size: float, faintest: float, step_s: float) -> None:
+    def _watch(self, level: float, before: float, faintest: float, idle: Idle) -> None:
+        zero, idle_size = (idle.mean, 0.0) if idle.is_force else (0.0, idle.size)
+        size, size_before = abs(level - zero), abs(before - zero)
+        growth = size - size_before
+        if self.leap:
+            self._check_leap(growth + faintest)
+        is_leap = growth > _TELLING_STEP * faintest and 2 * growth > size - idle_size
+        self.leap = growth if is_leap else 0.0
+        if self.fall:
+            self._follow_fall(size, idle_size, faintest)
+        elif growth < -faintest / 2:
+            self.fall = [size_before, size]
+
+    def _follow_fall(self, size: float, idle_size: float, faintest: float) -> None:
         fall = self.fall
         fall.append(size)
         if size > min(fall) + 2 * faintest or len(fall) > _LONGEST_FALL:
@@ -139,7 +145,7 @@ class Lag(Struct, array_like=True):
         if height > _TELLING_STEP * faintest and fall[0] - fall[-1] > height / 2:
             kept = _kept(fall, _TELLING_TAIL * faintest, least_tail)
             if kept is not None:
-                self.fall_s = -step_s / log(min(max(kept, 1e-9), 0.99))
+                self.fall_s = -self.step_s / log(min(max(kept, 1e-9), 0.99))
 
 
 def _kept(fall: list[float], least: float, least_tail: int) -> float | None:

@@ -96,7 +96,8 @@ class Hump(Struct, array_like=True):
 
     def may_be_whole_cut(self, track: Track) -> bool:
         is_surge = self.is_reversed or self._is_told(track) or self._is_at_limit(track)
-        return bool(self.latest) and not (is_surge or self.is_cued and self._is_brief(track))
+        is_due = self.is_cued and self._is_brief(track)
+        return bool(self.latest) and not (is_surge or is_due)
 
     def is_start(self, track: Track) -> bool:
         return bool(self.fell_at) and (track.resting or self._may_be_first_start(track))
