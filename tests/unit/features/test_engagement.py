@@ -130,7 +130,7 @@ def test_any_signal_has_each_slice_decided_once_and_in_bounded_time(seed):
     follower, fed = Follower.unknown(is_force=seed % 4 == 0, is_motor=seed % 2 == 1), 0
     follower.starts_in_cut = seed % 3 == 0
     for _ in range(300):
-        follower.track.lag.lag_s = 0.2 * (seed % 5 < 2)
+        follower.track.lag.tails.lag_s = 0.2 * (seed % 5 < 2)
         count, noise = rng.integers(1, 40), rng.choice([0, 0.05, 0.5])
         levels = rng.choice([0, 2, 2, 2.1, 3, 6, 14, -9, np.nan], 2)
         means = np.linspace(levels[0], levels[int(rng.random() < 0.3)], count)

@@ -2,7 +2,8 @@
 
 A channel shows the spindle's idle, the surges that change its speed, and cuts. `idle` measures
 each slice against the first, `surges` tells the second from the third, and `phases` holds slices
-back for as long as it takes to know which they are.
+back for as long as it takes to know which they are. Before all that, `lag` undoes the slowness
+that `tails` has found in the drive.
 """
 
 from edgelife_features.engagement.follower import Follower

@@ -1,44 +1,21 @@
-"""Learns how slowly a drive's current follows its load, and undoes that.
+"""Undoes a drive's lag, so that the tail which follows a cut is no part of it."""
 
-A drive, or the filter on its output, is a first-order lag: once the edge has left the work, the
-reading keeps a fixed share of its height above idle from slice to slice. That tail is no cut.
-"""
+from math import exp
 
-from itertools import pairwise
-from math import exp, log
-from statistics import linear_regression, median_high
-
-from msgspec import Struct
+from msgspec import Struct, field
 
 from edgelife_features.engagement.idle import Idle
 from edgelife_features.engagement.slice import Slice
+from edgelife_features.engagement.tails import FLUTTER, Tails
 
-_FALLS_KEPT = 31
-_LONGEST_FALL, _CUT_SHORT_TAIL = 100, 5
-"""Slices. The second must have been seen of a tail that the next cut breaks off."""
-_OVER = 0.005
-"""A fall is over once two slices add no more than this share to it."""
-_TELLING_STEP, _TELLING_TAIL = 5.0, 1.5
-"""Rises."""
-_EASED = 0.35
-"""Of a fall's steepest step. A ramp keeps its slope to the end, so what comes after is tail."""
-_SHORTEST_S, _LONGEST_S = 0.014, 0.6
-"""A shorter lag is lost within a slice, and a longer one is a spindle that coasts."""
-_AGREEMENT = 0.68, 0.45
-"""Of the usual time constant, which four falls in five must reach: to begin, and to go on."""
-_SURPRISE, _FLUTTER = 6.0, 0.03
-"""Times the noise of a slice in air, and of the load."""
+_SURPRISE = 6.0
+"""Times the noise of a slice in air."""
 _DOUBT = 0.2
 """The share by which what is owed may be wrong, either way."""
 
 
 class Lag(Struct, array_like=True):
-    lag_s: float = 0.0
-    """The time constant; 0 if the channel is prompt, or has not shown otherwise."""
-    falls_s: list[float] = []
-    """The time constants of recent falls."""
-    fall: list[float] = []
-    """The sizes since the reading began to fall."""
+    tails: Tails = field(default_factory=Tails)
     level: float | None = None
     """Of the slice before, as it was read."""
     step_s: float = 0.0
@@ -47,10 +24,14 @@ class Lag(Struct, array_like=True):
     """How far the reading has yet to move."""
     heed: float = 0.0
     """The weight of the latest step in that."""
-    leap: float = 0.0
-    """The last step, if it took the reading most of its way up from idle."""
-    fall_s: float = 0.0
-    """The time constant of a fall that may yet prove to be a surge's; 0 if there is none."""
+
+    def is_needed(self, span_s: float) -> bool:
+        """Whether the slices of the next so many seconds are to be passed to `undo`."""
+        if self.tails.pause_s <= 0:
+            return True
+        self.tails.pause_s -= span_s
+        self.lose_place()
+        return False
 
     def undo(self, now: Slice, idle: Idle, is_wave: bool) -> None:
         """Moves the slice as far toward what a prompt drive would show as is certain.
@@ -62,14 +43,16 @@ class Lag(Struct, array_like=True):
         if before is None:
             return
         step, faintest = level - before, idle.faintest_spread if is_wave else idle.faintest
-        if self.fall or self.leap or abs(step) > faintest / 2 + _FLUTTER * abs(level - idle.mean):
-            self._watch(level, before, faintest, idle)
-        if not self.lag_s:
+        tails = self.tails
+        if tails.fall or tails.leap or abs(step) > faintest / 2 + FLUTTER * abs(level - idle.mean):
+            tails.watch(level, before, faintest, idle, now.step_s)
+        if not tails.lag_s:
+            self.owed = 0.0
             return
         if is_wave:
-            noise = _SURPRISE * idle.spread_noise + _FLUTTER * abs(level - idle.spread)
+            noise = _SURPRISE * idle.spread_noise + FLUTTER * abs(level - idle.spread)
         else:
-            noise = _SURPRISE * idle.mean_noise + _FLUTTER * abs(level - idle.mean)
+            noise = _SURPRISE * idle.mean_noise + FLUTTER * abs(level - idle.mean)
         self._owe(step, noise, (step_before_s + now.step_s) / 2)
         now.doubt = 2 * _DOUBT * self.owed
         if is_wave:
@@ -80,92 +63,17 @@ class Lag(Struct, array_like=True):
                 left = max(0.0, 1 + (1 + _DOUBT) * self.owed / height)
                 now.spread = idle.spread + left * (now.spread - idle.spread)  # the rest is tail
 
-    def confirm_fall(self) -> None:
-        """It was a cut's."""
-        self._learn(self.fall_s)
-        self.fall_s = 0.0
-
-    def _check_leap(self, step: float) -> None:
-        """A lagging reading that has leapt goes on rising. One that stops dead has no such lag."""
-        usual_s = median_high(self.falls_s or [0.0])
-        if usual_s and step < exp(-self.step_s / usual_s) * self.leap / 2 - _FLUTTER * self.leap:
-            self._learn(0.0)
-
-    def _learn(self, shown_s: float) -> None:
-        """A lag gives every fall the same tail. Tails that differ are the load's own."""
-        self.falls_s = [*self.falls_s[1 - _FALLS_KEPT :], shown_s]
-        ranked = sorted(self.falls_s)
-        quick_s, usual_s = ranked[len(ranked) // 5], ranked[len(ranked) // 2]
-        do_agree = len(ranked) > 2 and quick_s > _AGREEMENT[bool(self.lag_s)] * usual_s
-        self.lag_s = usual_s if do_agree and _SHORTEST_S < usual_s < _LONGEST_S else 0.0
-        self.owed *= bool(self.lag_s)
-
-    def forget_fall(self) -> None:
-        """It is a surge's, whose tail shows how the speed settles and not how the drive lags."""
-        self.fall, self.fall_s = [], 0.0
-
     def lose_place(self) -> None:
         """The next slice does not follow on from the last."""
-        self.level, self.owed, self.leap, self.fall = None, 0.0, 0.0, []
+        self.level, self.owed = None, 0.0
+        self.tails.forget_fall()
 
     def _owe(self, step: float, noise: float, step_s: float) -> None:
         """Each step tells what is owed, but with its noise multiplied, which would hide faint cuts.
 
         So a step is heeded only as far as it is a surprise, or closely follows one.
         """
-        kept = exp(-step_s / self.lag_s)
+        kept = exp(-step_s / self.tails.lag_s)
         surprise = step - (1 - kept) * self.owed
         self.heed = 1.0 if abs(surprise) >= noise else max(0.7 * self.heed, (surprise / noise) ** 4)
         self.owed = kept * (self.owed + self.heed * surprise / (1 - kept))
-
-    def _watch(self, level: float, before: float, faintest: float, idle: Idle) -> None:
-        zero, idle_size = (idle.mean, 0.0) if idle.is_force else (0.0, idle.size)
-        size, size_before = abs(level - zero), abs(before - zero)
-        growth = size - size_before
-        if self.leap:
-            self._check_leap(growth + faintest)
-        is_leap = growth > _TELLING_STEP * faintest and 2 * growth > size - idle_size
-        self.leap = growth if is_leap else 0.0
-        if self.fall:
-            self._follow_fall(size, idle_size, faintest)
-        elif growth < -faintest / 2:
-            self.fall = [size_before, size]
-
-    def _follow_fall(self, size: float, idle_size: float, faintest: float) -> None:
-        fall = self.fall
-        fall.append(size)
-        if size > min(fall) + 2 * faintest or len(fall) > _LONGEST_FALL:
-            del fall[max(1, fall.index(min(fall)) - 1) :]  # these may hold the next entry
-            least_tail = _CUT_SHORT_TAIL
-        elif len(fall) > 3 and fall[-3] - size < _OVER * (fall[0] - size):
-            least_tail = 3
-        else:
-            return
-        self.fall, height = [], fall[0] - idle_size
-        if height > _TELLING_STEP * faintest and fall[0] - fall[-1] > height / 2:
-            kept = _kept(fall, _TELLING_TAIL * faintest, least_tail)
-            if kept is not None:
-                self.fall_s = -self.step_s / log(min(max(kept, 1e-9), 0.99))
-
-
-def _kept(fall: list[float], least: float, least_tail: int) -> float | None:
-    """The share of its height that a fall's tail keeps from one slice to the next.
-
-    None if the tail has under `least_tail` slices, or is lower than `least`.
-    """
-    steps, end = [before - after for before, after in pairwise(fall)], fall[-1]
-    eased = _EASED * max(steps)
-    start = 1 + max(at for at, step in enumerate(steps) if step >= eased)
-    if fall[start] - end < least and steps[start - 1] > (fall[0] - end) / 2:
-        start -= 1  # an abrupt fall may leave the tail no slice of its own
-    tail = fall[start:]
-    tail = tail[:-1] if len(tail) > 5 else tail  # noise chose the last, by being high
-    if len(tail) < least_tail or tail[0] - tail[-2] < least:
-        return None
-    kept = linear_regression(tail[:-1], tail[1:]).slope
-    # No part of a fall is quicker than the lag allows.
-    is_too_quick = any(
-        after - end + least / 2 < 0.7 * kept * (before - end)
-        for before, after in pairwise(fall[: start + 1])
-    )
-    return 0.0 if is_too_quick else kept

@@ -188,7 +188,7 @@ class Rise(Struct, array_like=True, tag=True):
         if hump.is_cued and hump.peak_size < NUDGE * track.start_peak:
             track.since_cue_s = _CUE_S  # it is still to come
         track.add_surge(hump.slices[:end])
-        track.lag.forget_fall()
+        track.lag.tails.forget_fall()
         track.settle_at(hump.landing or hump.slices[-1])
         if track.undershoots:  # and so its landing has been waited for
             track.idle.trust()

@@ -125,7 +125,7 @@ class Hump(Struct, array_like=True):
         if track.resting and len(self.slices) * now.step_s > _RUN_UP_S:
             track.has_left_rest = True
         if idle.is_force or not (track.start_peak or self._is_high(track)):
-            return "cut" if len(self.slices) > 1 + bool(track.lag.lag_s) else None
+            return "cut" if len(self.slices) > 1 + bool(track.lag.tails.lag_s) else None
         if self.fell_at or now.rise < self.peak / 2 > 0:
             return self._judge_fallen(now, track)
         if self.is_certain and track.may_be_idle(now) and (flat := plateau(self.slices, 0.8)):
@@ -234,9 +234,8 @@ class Hump(Struct, array_like=True):
         """A slight change of speed. To a slow channel, every short cut is as pointed as one."""
         is_plain = self._is_reported(landing) or self.peak_size > _PLAIN_NUDGE * track.start_peak
         is_likely = self.is_cued or (is_plain and not track.idle.is_slow)
-        if self.latest and self._is_brief(track) and abs(landing.rise) > _MOVED_FAR:
-            return self.is_cued or (is_likely and self._is_pointed(track))
-        return is_likely and bool(self.latest) and self._is_pointed(track)
+        is_due = self.is_cued and self._is_brief(track) and abs(landing.rise) > _MOVED_FAR
+        return bool(self.latest) and (is_due or (is_likely and self._is_pointed(track)))
 
     def _is_above_cuts(self, landing: Slice, track: Track) -> bool:
         """A rise no higher than recent cuts must have moved idle a long way."""

@@ -108,7 +108,9 @@ class Track(Struct, array_like=True):
     def add_edge(self, slices: Sequence[Slice]) -> None:
         """A cut enters or leaves within the first of these slices. The others lie further in."""
         edge, inner = slices[:2]
-        share = _blurred_share(slices) if self.lag.lag_s else _share(edge, inner, self.idle.mean)
+        share = (
+            _blurred_share(slices) if self.lag.tails.lag_s else _share(edge, inner, self.idle.mean)
+        )
         self.loads.append(edge.load)
         self.shares.append(min(1.0, max(share, 0.01)))
 
