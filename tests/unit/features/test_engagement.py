@@ -247,3 +247,10 @@ def test_a_cut_that_is_still_in_doubt_as_the_tool_is_changed_ends_and_counts(cut
     outputs = only(Window, run(records, channels={"a": {"kind": "current"}}))
     assert lengths_s(outputs) == pytest.approx([2], abs=0.06)
     assert age_s(outputs, "T1") == pytest.approx(2, abs=0.06)
+
+
+def test_a_noisy_vibration_gives_every_cut_the_same_length():
+    size = np.tile(np.repeat([0.2, 0.8], [1510, 1000]), 40)
+    shaking = size * np.random.default_rng(0).standard_normal(len(size))
+    outputs = only(Window, run(blocks({"a": shaking}, 500), channels={"a": {"kind": "vibration"}}))
+    assert lengths_s(outputs) == pytest.approx([2] * 39, abs=0.15)

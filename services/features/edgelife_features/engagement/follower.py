@@ -62,7 +62,7 @@ class Follower(Struct, array_like=True):
             now = Slice(mean, spread, step_s, gate, speed_rpm)
             if not spread or self.varied_s <= _PROMPT_AFTER_S:
                 self._time_readings(now)
-            is_wave = idle.is_alternating and spread > 2 * abs(mean)
+            is_wave = idle.is_wave and idle.is_motor and spread > 2 * abs(mean)
             if is_wave:  # a slice holds no whole number of cycles, so its mean only beats
                 now.mean, now.spread = 0.0, now.size
             if may_lag and not (idle.refresh_s and idle.is_slow):

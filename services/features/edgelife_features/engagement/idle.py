@@ -44,8 +44,8 @@ class Idle(Struct, array_like=True):
     """The shift of the mean that is a rise of 1."""
     faintest_spread: float = _TINY
     is_motor: bool = False
-    is_alternating: bool = False
-    """It is a motor's, and swings about zero: its spread is its level."""
+    is_wave: bool = False
+    """It swings about zero, like an alternating current or a vibration: its spread is its level."""
 
     @property
     def size(self) -> float:
@@ -62,9 +62,13 @@ class Idle(Struct, array_like=True):
         return abs(self.mean) > 3 * self.spread
 
     @property
+    def is_alternating(self) -> bool:
+        return self.is_wave and self.is_motor
+
+    @property
     def least_rise(self) -> float:
         """The change of level that is a rise of 1."""
-        return self.faintest_spread if self.is_alternating else self.faintest
+        return self.faintest_spread if self.is_wave else self.faintest
 
     @property
     def is_settled(self) -> bool:
@@ -95,7 +99,8 @@ class Idle(Struct, array_like=True):
             rise = (
                 min(swell, now.load / self.faintest) if rise > 1 and 4 * shift > spread else swell
             )
-        elif swell < -1 < rise < 1:
+        elif -1 < rise < 1 and (swell < -1 or (self.is_wave and self.cut_load)):
+            # Once cuts are known to swell a wave, its mean is noise that would always seem a rise.
             rise = swell
         now.rise = rise
 
@@ -179,7 +184,7 @@ class Idle(Struct, array_like=True):
         # One slow reading fills many slices, so it must stand out further.
         noise = _SIGMAS * self.mean_noise * (2 if self.is_slow else 1)
         self.faintest = max(noise, wander, (3 if self.is_force else 0.5) * self.spread, least)
-        self.is_alternating = self.is_motor and self.spread > 2 * abs(self.mean)
+        self.is_wave = not self.is_force and self.spread > 2 * abs(self.mean)
         swell = (1.5 * _WANDER if self.is_alternating else 0.7) * self.spread
         self.faintest_spread = max(1.5 * _SIGMAS * self.spread_noise, swell, wander / 3, least)
 
