@@ -54,7 +54,7 @@ class Follower(Struct, array_like=True):
     ) -> None:
         """Each slice has a mean and a spread, NaN if faulty, and the control's word."""
         track, idle, lag = self.track, self.track.idle, self.track.lag
-        idle.is_motor, may_lag = track.is_motor, lag.is_needed(step_s * len(moments))
+        idle.is_motor = track.is_motor
         for (mean, spread), (gate, speed_rpm, _, _) in zip(moments, control, strict=True):
             if not isfinite(mean + spread):
                 self._lose_slice()
@@ -65,7 +65,7 @@ class Follower(Struct, array_like=True):
             is_wave = idle.is_wave and idle.is_motor and spread > 2 * abs(mean)
             if is_wave:  # a slice holds no whole number of cycles, so its mean only beats
                 now.mean, now.spread = 0.0, now.size
-            if may_lag and not (idle.refresh_s and idle.is_slow):
+            if not (idle.refresh_s and idle.is_slow):
                 lag.undo(now, idle, is_wave)
             self._read(self.phase or self._begin(now), now)
         if not isinstance(self.phase, Air | None):

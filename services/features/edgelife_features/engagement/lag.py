@@ -25,14 +25,6 @@ class Lag(Struct, array_like=True):
     heed: float = 0.0
     """The weight of the latest step in that."""
 
-    def is_needed(self, span_s: float) -> bool:
-        """Whether the slices of the next so many seconds are to be passed to `undo`."""
-        if self.tails.pause_s <= 0:
-            return True
-        self.tails.pause_s -= span_s
-        self.lose_place()
-        return False
-
     def undo(self, now: Slice, idle: Idle, is_wave: bool) -> None:
         """Moves the slice as far toward what a prompt drive would show as is certain.
 

@@ -25,8 +25,6 @@ _SHORTEST_S, _LONGEST_S = 0.014, 0.6
 """A shorter lag is lost within a slice, and a longer one is a spindle that coasts."""
 _AGREEMENT = 0.68, 0.45
 """Of the usual time constant, which four falls in five must reach: to begin, and to go on."""
-_PAUSE_S = 30.0
-"""Between the falls that are watched, once many have shown no lag."""
 FLUTTER = 0.03
 """Of the load, from slice to slice."""
 
@@ -42,7 +40,6 @@ class Tails(Struct, array_like=True):
     """The last step, if it took the reading most of its way up from idle."""
     fall_s: float = 0.0
     """The time constant of a fall that may yet prove to be a surge's; 0 if there is none."""
-    pause_s: float = 0.0
 
     def watch(
         self, level: float, before: float, faintest: float, idle: Idle, step_s: float
@@ -82,8 +79,6 @@ class Tails(Struct, array_like=True):
         quick_s, usual_s = ranked[len(ranked) // 5], ranked[len(ranked) // 2]
         do_agree = len(ranked) > 2 and quick_s > _AGREEMENT[bool(self.lag_s)] * usual_s
         self.lag_s = usual_s if do_agree and _SHORTEST_S < usual_s < _LONGEST_S else 0.0
-        if len(ranked) == _FALLS_KEPT and not self.lag_s:
-            self.pause_s = _PAUSE_S
 
     def _follow_fall(self, size: float, idle_size: float, faintest: float, step_s: float) -> None:
         fall = self.fall
