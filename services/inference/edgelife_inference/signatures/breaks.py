@@ -17,7 +17,7 @@ _LIKE, _VERY_LIKE = (0.45, 0.6), (0.21, 0.16)
 """The `unlikeness` within which a cut is taken to have begun as its operation does."""
 _FINE_S = 0.1
 """A load that holds each value for longer shows neither a spike nor a moment too little."""
-_FEWEST_CUTS = 3
+_FEWEST_CUTS, _WELL_KNOWN_CUTS = 3, 10
 _SURE = 0.8
 _SET_UP_S = 300.0
 
@@ -85,12 +85,23 @@ def stopped_short(signature: Signature, place: int, cut: WholeCut) -> Overdue | 
     air_s, is_plainly_short = None, spiked or short_s > 4 * operation.length_sd_s
     if steps.size and (is_plainly_short or not steps[0]):
         air_s = max(int(steps[0]) * cut.step_s, 0.2) + 1.5 * cut.refresh_s
+    elif _lacks_its_end(operation, short_s):
+        air_s = short_s + 0.2
     elif spiked or short_s > 0.04 + 0.01 * operation.length_s + 2.5 * operation.length_sd_s:
         # Too little to go by, and a pause between cuts is no fault. Together they are one.
         due_s = _next_due_s(signature, place) if operation.refresh_s <= _FINE_S else None
         air_s = due_s and abs(short_s) + 1.2 * due_s
     is_overdue = air_s and _began_like(signature, place, overlay, spiked)
     return Overdue(air_s, spiked, place, cut) if air_s and is_overdue else None
+
+
+def _lacks_its_end(operation: Operation, short_s: float) -> bool:
+    """A light end adds little to the shortfall, but its length is known as well as any."""
+    sd_s = max(operation.length_sd_s, 0.008 * operation.length_s, 0.02)
+    if operation.cuts < _WELL_KNOWN_CUTS or operation.refresh_s or short_s < 0.04 + 5 * sd_s:
+        return False
+    steps = max(2, round(short_s / operation.length_s * len(operation.floor)))
+    return float(operation.floor[-steps:][:-1].min()) > 1.5 * operation.plain_load
 
 
 def _has_spiked(operation: Operation, overlay: Overlay) -> bool:

@@ -47,9 +47,8 @@ def step_up(
     )
     scatter = trail.scatter * (1 + 2 / (trail.steps + 2))  # a few rounds may all have been alike
     noise = math.hypot(scatter, doubt) / cut_share
-    if jump and last - min(stock, 0.0) > max(
-        0.12, 0.27 - jump, (1.3 if jump > 0.15 else 1.8) * noise
-    ):
+    softer = min(max(-stock, 0.0), 0.02)
+    if jump and last + softer > max(0.12, 0.27 - jump, (1.3 if jump > 0.15 else 1.8) * noise):
         return last
     sd = math.sqrt(scatter**2 / 2 + min(curve.now_variance, scatter**2 / 3) + doubt**2 / 2)
     step = (before + last) / 2
