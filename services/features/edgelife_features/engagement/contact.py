@@ -66,7 +66,7 @@ class Contact(Struct, array_like=True):
         if len(steps) < 3 or self.has_dipped:
             return 0.0
         step, quarter = median(steps), len(steps) // 4
-        is_even = steps[quarter] * steps[-1 - quarter] > 0
+        is_even = min(steps[quarter] * step, steps[-1 - quarter] * step) > step**2 / 5
         is_plain = abs(step) * len(steps) > max(1.0, 0.06 * self.level)
         return step / self.mark_s * self.length_s if is_even and is_plain else 0.0
 

@@ -302,6 +302,8 @@ class Dip(Struct, array_like=True, tag=True):
         has_drifted = track.idle.is_force and abs(track.lag.owed) < track.idle.faintest / 2
         if has_drifted or not track.idle.held_s:  # a dynamometer's offset drifts in cut
             track.idle.move_to(self.held[-1])
+        elif track.start_peak:
+            track.note_idle()
         track.read_again(self.held[self.gone_at :])
         return Air()
 

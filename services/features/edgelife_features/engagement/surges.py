@@ -33,6 +33,8 @@ _LEAST_BODY_S, _BODY = 0.24, 0.5
 """The cut before such a spike lasts this long, and is under this share of it."""
 _UNDERSHOOT_S = 0.6
 """After a heavy load, a drive's current sinks below idle for up to this long."""
+_FAR_BELOW, _LONGEST_GAP_S = 0.3, 1.8
+"""A surge that lands so far below its peak, on a known idle, need stay there only so long."""
 _AT_ONCE_S, _SOON_S = 0.24, 1.6
 """After a tool change. No cut comes at once."""
 
@@ -188,7 +190,12 @@ class Hump(Struct, array_like=True):
         """A landing too high for idle may be a cut, so a surge waits for a lower one."""
         if (self.latest and track.is_rest(landing)) or self._is_first_start(landing, track):
             return "surge"
-        surge: Verdict = "surge" if is_late or track.may_be_idle(landing) else None
+        is_known = (
+            bool(self.latest)
+            and landing.rise < _FAR_BELOW * self.peak
+            and track.has_idled_at(landing)
+        )
+        surge: Verdict = "surge" if is_late or is_known or track.may_be_idle(landing) else None
         if self._is_told(track):
             return surge
         if self.ends_in_spike(track):
@@ -209,7 +216,11 @@ class Hump(Struct, array_like=True):
             return "surge"
         # Otherwise this may be a heavy cut's lighter stretch, which will come back to idle.
         is_plain = is_nudge or self.is_reversed or landing.rise < 0.08 * self.peak
-        return surge if is_plain or is_late else None
+        return surge if is_plain or is_late or (is_known and self._has_rested()) else None
+
+    def _has_rested(self) -> bool:
+        """For longer than an interrupted cut is out of the work."""
+        return (len(self.slices) - self.fell_at) * self.slices[0].step_s > _LONGEST_GAP_S
 
     def _has_moved(self, landing: Slice, track: Track) -> bool:
         """Whether the speed is another now. A drive may idle alike at two speeds."""

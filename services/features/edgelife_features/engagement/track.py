@@ -20,6 +20,7 @@ _WIDEST_IDLE = 2.2
 """The factor by which idle may rise with the speed, and be believed at once."""
 _WIDEST_SLOW_IDLE = 1.5
 """The same for a slow channel, whose first reading after a surge is often a cut's."""
+_SAME_IDLE, _MOST_IDLES = 0.14, 8
 
 
 class Track(Struct, array_like=True):
@@ -46,6 +47,8 @@ class Track(Struct, array_like=True):
     lag: Lag = field(default_factory=Lag)
     rest_size: float = 0.0
     """What it reads at rest, if the spindle has been seen to start without a surge."""
+    idles: list[float] = []
+    """The levels at which it has idled between cuts, one for each speed. The latest comes last."""
 
     @property
     def awaits_start(self) -> bool:
@@ -68,6 +71,15 @@ class Track(Struct, array_like=True):
         return (
             level.size < (_WIDEST_SLOW_IDLE if self.idle.is_slow else _WIDEST_IDLE) * self.idle.size
         )
+
+    def has_idled_at(self, level: Slice) -> bool:
+        return any(abs(level.size - each) < _SAME_IDLE * each for each in self.idles)
+
+    def note_idle(self) -> None:
+        """A cut has left this level and come back to it."""
+        size = self.idle.size
+        others = [each for each in self.idles if abs(size - each) > _SAME_IDLE * each / 2]
+        self.idles = [*others[1 - _MOST_IDLES :], size]
 
     def settle_at(self, level: Slice) -> None:
         """The level is idle, unless the spindle is at rest."""

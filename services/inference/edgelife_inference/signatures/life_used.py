@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Struct
 
 from edgelife_inference.signatures import wear_paths
-from edgelife_inference.signatures.wear_curve import Course
+from edgelife_inference.signatures.wear_curve import Course, fresh_variance_after
 from edgelife_inference.signatures.wear_paths import MIDDLES, RUN_INS, USED, Paths
 from edgelife_inference.signatures.whole_cut import Floats
 
@@ -28,8 +28,6 @@ _BATCH_SDS, _BATCH_ODDS, _BATCH_ROUNDS = (0.012, 0.055), np.array([0.75, 0.25]),
 _APART = np.abs(MIDDLES[:, None] - MIDDLES)
 _UNSEEN = np.array([0.0, 0.3, 0.55, 0.75, 0.9])
 """Shares of its age that an edge of unknown age may have had when it was first seen."""
-_EDGE_SCATTER = 0.028
-"""Of the load, between fresh edges."""
 _UNLIKELY, _BENEFIT_OF_DOUBT = 0.05, 0.24
 """The share used is put no further than this above the least that it is at all likely to be.
 A young edge in a hard batch looks like an old one, until its load stops climbing."""
@@ -66,7 +64,7 @@ def life_used(
     fresh, fresh_variance = np.full(len(RUN_INS), course.loads[0]), 1.0
     if precedents:
         fresh = np.mean([each.fresh for each in precedents], axis=0)
-        fresh_variance = _EDGE_SCATTER**2 * (1 + 2 / len(precedents))
+        fresh_variance = fresh_variance_after(len(precedents))
     paths = wear_paths.paths_to(worn_rise) + fresh.astype(np.float32)[:, None, None]
     fits = [_Fit.of(course, each, sd, fresh_variance) for each in unseen for sd in _BATCH_SDS]
     misfits = np.array([each.misfits(paths) for each in fits], np.float64)

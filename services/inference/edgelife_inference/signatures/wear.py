@@ -1,5 +1,6 @@
 """How worn the edges in one station are: each tool's trail, and what a fresh edge is like."""
 
+import math
 from typing import TypeVar
 
 import numpy as np
@@ -9,15 +10,15 @@ from edgelife.messages import LARGEST, LoadTrend
 from edgelife_inference.signatures.life_used import Precedent, life_used
 from edgelife_inference.signatures.review import EdgeInCut
 from edgelife_inference.signatures.trail import Trail
-from edgelife_inference.signatures.wear_curve import WearCurve
+from edgelife_inference.signatures.wear_curve import Course, WearCurve, fresh_variance_after
 from edgelife_inference.signatures.whole_cut import Floats
 
 _Kept = TypeVar("_Kept")
 _MOST_SISTERS = 8
 _FRESH_EDGES_KEPT = 6
 _FEWEST_ROUNDS, _FEWEST_TO_TEACH = 3, 8
-_EDGE_SCATTER = 0.03
-"""Of the load, between fresh edges."""
+_WORTH_TELLING = 0.3
+"""Of a worn edge's rise. Less says nothing of the life, and is not worth the work."""
 
 
 class Wear(Struct):
@@ -55,7 +56,7 @@ class Wear(Struct):
         own, usual = trail and trail.curve(edge.span), self.usual_fresh(edge)
         if not own or usual is None:
             return own or None
-        variance = _EDGE_SCATTER**2 * (1 + 2 / len(self.fresh))
+        variance = fresh_variance_after(len(self.fresh))
         return own.given_fresh(usual, variance) if edge.known_age else own.risen_from(usual)
 
     def now(self, edge: EdgeInCut) -> list[float]:
@@ -65,17 +66,23 @@ class Wear(Struct):
 
     def trend(self, edge: EdgeInCut, load_rise: float, cut_share: float) -> LoadTrend | None:
         """`cut_share` of a fresh edge's load is the cut's, and the rest does not rise."""
-        trail = self.trails.get(edge.tool)
-        if not (trail and (own := trail.curve(edge.span))) or own.course.rounds < _FEWEST_ROUNDS:
+        worn_rise, curve = round(load_rise * cut_share, 2) or 0.01, self.curve(edge)
+        if curve is None or curve.course.rounds < _FEWEST_ROUNDS:
+            return None
+        if curve.rise[0] < _WORTH_TELLING * math.log1p(worn_rise):
             return None
         others = [precedent for each, precedent in self.precedents.items() if each != edge.id]
-        life = life_used(
-            own.course, round(load_rise * cut_share, 2) or 0.01, edge.known_age, others
-        )
-        if edge.known_age and own.course.rounds >= _FEWEST_TO_TEACH:
+        life = life_used(curve.course, worn_rise, edge.known_age, others)
+        if edge.known_age and _may_teach(curve.course):
             _keep(self.precedents, edge, life.precedent)
         life_s = min(life.life_s, LARGEST)
-        return LoadTrend(own.course.age_s, life.rise / cut_share, life.used, life_s)
+        return LoadTrend(curve.course.age_s, life.rise / cut_share, life.used, life_s)
+
+
+def _may_teach(course: Course) -> bool:
+    """Not just after a drop, since those rounds may be of an edge that no one has entered."""
+    loads: list[float] = course.loads[-_FEWEST_TO_TEACH:].tolist()
+    return len(loads) == _FEWEST_TO_TEACH and loads[-1] > sum(loads[:3]) / 3 - 0.12
 
 
 def _keep(by_edge: dict[str, _Kept], edge: EdgeInCut, value: _Kept) -> None:

@@ -24,6 +24,13 @@ _FIRST_PART = 0.7
 _BATCHES = 0.01
 """What no averaging takes out of the scatter, since stock comes in batches."""
 _WILD_SDS = 2.2
+_EDGE_SCATTER = 0.028
+"""Of the load, between fresh edges."""
+
+
+def fresh_variance_after(edges: int) -> float:
+    """Of a new edge's load, about that of so many earlier ones."""
+    return _EDGE_SCATTER**2 * (1 + 2 / edges)
 
 
 class Course(NamedTuple):
