@@ -47,9 +47,8 @@ class Reviews(Struct):
     def refit(self, ledger: Ledger, tools: Tools) -> None:
         """Also for after a command, which may have moved the edge's boundaries."""
         if station := self.signatures.station(ledger.tool):
-            judge, load_rise = station.judge, tools.catalogue.settings(ledger.tool).load_rise
-            trend = judge.wear.trend(_in_cut(ledger), load_rise, judge.cut_share)
-            fitted = trend, station.matcher.is_learning
+            load_rise = tools.catalogue.settings(ledger.tool).load_rise
+            fitted = station.judge.trend(_in_cut(ledger), load_rise), station.matcher.is_learning
             if fitted != (ledger.load, ledger.learning):
                 ledger.load, ledger.learning = fitted
                 tools.tell(ledger)

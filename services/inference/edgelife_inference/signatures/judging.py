@@ -5,7 +5,7 @@ import math
 import numpy as np
 from msgspec import Struct, field
 
-from edgelife.messages import Finding, PartLoad
+from edgelife.messages import Finding, LoadTrend, PartLoad
 from edgelife_inference.signatures import steps
 from edgelife_inference.signatures.channels import Channels
 from edgelife_inference.signatures.review import EdgeInCut, Review
@@ -52,6 +52,8 @@ class Judge(Struct):
     """As a window carries them; empty until the edge has made a round."""
     cut_share: float = 1.0
     """Of a fresh edge's load, in the job of the latest round."""
+    is_chipped: bool = False
+    """The edge has been, so its load is no precedent for others."""
 
     @property
     def settling(self) -> bool:
@@ -60,7 +62,7 @@ class Judge(Struct):
 
     def change_edge(self, edge: EdgeInCut) -> None:
         self.edge, self.tool, self.damage = edge.id, edge.tool, None
-        self.rises = b""
+        self.rises, self.is_chipped = b"", False
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -69,6 +71,7 @@ class Judge(Struct):
     def report(self, damage: Damage, message: str, review: Review) -> None:
         if self.damage is None:
             self.damage, review.finding = damage, Finding("breakage", message)
+            self.is_chipped |= not damage.load_gone
 
     def take_cut(self, signature: Signature, against_recent: Floats, review: Review) -> None:
         is_armed = signature.is_proven and not self.settling
@@ -115,6 +118,12 @@ class Judge(Struct):
         if curve := self.wear.curve(review.edge):
             self.rises = np.expm1(curve.rise[1:].clip(-9.0, 9.0)).astype("<f4").tobytes()
         return trail
+
+    def trend(self, edge: EdgeInCut, load_rise: float) -> LoadTrend | None:
+        trend = self.wear.trend(edge, load_rise, self.cut_share)
+        if self.is_chipped:
+            self.wear.precedents.pop(self.edge, None)
+        return trend
 
     def part_load(self, signature: Signature, this: Round, edge: EdgeInCut) -> PartLoad:
         trail = self.wear.trails.get(edge.tool)

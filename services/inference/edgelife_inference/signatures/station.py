@@ -74,6 +74,8 @@ class Station(Struct):
             matcher.judge.change_edge(review.edge)
             matcher.forget_broken_round()
             self.overdue = self.blamed = None
+            if self.signature and not self.signature.marked:
+                self.blip_s = _NO_TIME_TO_CHANGE_S  # the time in air leaves out this stop
 
     def relearn(self) -> None:
         self.matcher.relearn()

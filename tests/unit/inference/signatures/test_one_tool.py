@@ -240,3 +240,20 @@ def test_the_end_of_a_batch_of_hard_stock_is_no_change_of_edge(seed):
     run = Program(seed).new_edge().parts(PASSES, [1] * 15 + [1.14] * 15 + [1] * 12).run()
     assert run.raised("edge_changed") == []
     assert {each.edge.origin for each in run.predictions[5:]} == {"person"}
+
+
+def test_the_part_after_a_change_in_mid_part_raises_nothing():
+    cuts = (0.45, 2.0), (0.65, 1.4), (0.45, 2.0), (0.85, 2.6)
+    program = Program().parts(cuts, [1] * 10).parts(cuts[:1], [1])
+    program.air(20)
+    program.new_edge().air(3)
+    assert kinds(program.parts(cuts, [1] * 3).run()) == []
+
+
+def test_chipped_edges_do_not_teach_that_lives_are_short():
+    program = Program().new_edge().parts(PASSES, [1] * 8)
+    for _ in range(4):
+        program.parts(PASSES, [1] * 9 + [1.45] * 4).new_edge()
+    run = program.parts(PASSES, wearing(60)[:45]).run()
+    *_, story = (story for each in run.predictions for story in each.stories)
+    assert story.load.life_s > 55 * sum(length_s for length_s, _ in PASSES)
