@@ -5,8 +5,9 @@ import math
 import numpy as np
 from msgspec import Struct
 
+from edgelife_inference.signatures.operation import Operation
 from edgelife_inference.signatures.shortfall import Overlay
-from edgelife_inference.signatures.signature import Operation, Signature
+from edgelife_inference.signatures.signature import Signature
 from edgelife_inference.signatures.whole_cut import WholeCut
 
 _BEARING = 0.8

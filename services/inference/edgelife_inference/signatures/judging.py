@@ -53,7 +53,7 @@ class Judge(Struct):
     cut_share: float = 1.0
     """Of a fresh edge's load, in the job of the latest round."""
     is_chipped: bool = False
-    """The edge has been, so its load is no precedent for others."""
+    """A chip has been reported on this edge, so its load is no precedent for others."""
 
     @property
     def settling(self) -> bool:
@@ -97,9 +97,8 @@ class Judge(Struct):
             self._recover(self.damage, load, review)
         elif step and signature.is_proven:
             message = f"its load has stepped up by {math.expm1(step):.0%}. {_CHIPPED}"
-            self.report(
-                Damage(False, sound_below=load - step * self.cut_share / 2), message, review
-            )
+            sound_below = load - step * self.cut_share / 2
+            self.report(Damage(False, sound_below), message, review)
         else:
             signature.learn_jump(jump)
         if signature.is_proven:

@@ -7,9 +7,10 @@ from edgelife.messages import Finding
 from edgelife_inference.signatures import placing
 from edgelife_inference.signatures.judging import Judge
 from edgelife_inference.signatures.library import Library
+from edgelife_inference.signatures.operation import Operation
 from edgelife_inference.signatures.review import Review
 from edgelife_inference.signatures.rounds import Round
-from edgelife_inference.signatures.signature import Operation, Signature
+from edgelife_inference.signatures.signature import Signature
 from edgelife_inference.signatures.whole_cut import Floats, WholeCut
 
 _TELLING = -1.0, 1.5
@@ -110,10 +111,7 @@ class Matcher(Struct):
         review: Review,
     ) -> None:
         judge, comparison = self.judge, operation.compare(curve)
-        is_odd = (
-            operation.cuts and not operation.is_coarse and operation.is_mismeasured(comparison.load)
-        )
-        if is_odd or not operation.is_measured_like(cut):
+        if operation.is_mismeasured(comparison.load) or not operation.is_measured_like(cut):
             self.muddled |= not cut.fed
             operation.lean_toward(cut)
         elif not operation.is_plain:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import compress
 
-from edgelife_inference.signatures.signature import STOP_S, Operation, Signature
+from edgelife_inference.signatures.operation import STOP_S, Operation
+from edgelife_inference.signatures.signature import Signature
 from edgelife_inference.signatures.whole_cut import WholeCut
 
 _OUT_OF_ORDER = 0.003

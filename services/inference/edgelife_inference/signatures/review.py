@@ -33,7 +33,8 @@ class Review:
     in_step: bool
     """The last cut was the one expected, so the program is where it is thought to be."""
     held: bool | None = None
-    """The machine has stopped feeding, which explains a lost load; None if nothing would tell."""
+    """The feed is held or the sensor is out, which explains a lost load. None if no control would
+    tell of a hold."""
     parts: int = 0
     """How many rounds the tool has finished."""
     finding: Finding | None = None

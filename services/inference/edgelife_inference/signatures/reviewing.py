@@ -91,7 +91,10 @@ class Signatures(Struct):
     def _follow(self, visit: Visit, window: Window, odometer_s: float, review: Review) -> None:
         station = self.stations[station_of(visit.edge.tool)]
         is_still = 0 in (window.conditions.get(_FEED), window.conditions.get(_OVERRIDE))
-        review.held = is_still or (None if window.running is None else not window.running)
+        is_unseen = window.load is None
+        review.held = (
+            is_still or is_unseen or (None if window.running is None else not window.running)
+        )
         to_come_s = sum(piece.length_s for piece in window.cuts)
         for piece in window.cuts:
             if not piece.at_s:

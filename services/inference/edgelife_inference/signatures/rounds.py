@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from edgelife.messages import PartLoad
-from edgelife_inference.signatures.signature import Comparison, Signature
+from edgelife_inference.signatures.operation import Comparison
+from edgelife_inference.signatures.signature import Signature
 from edgelife_inference.signatures.whole_cut import Floats, WholeCut, resampled
 
 _SHOWN_STEPS = 96
@@ -95,9 +96,8 @@ class Round(Struct, array_like=True):
         curves[~np.isfinite(curves)] = 0.0
         curves[1] *= math.exp(fresh - signature.load_anchor)
         if self.weight:
-            rise = math.expm1(self.load + signature.load_anchor - fresh) / signature.cut_share(
-                fresh
-            )
+            rise = math.expm1(self.load + signature.load_anchor - fresh)
+            rise /= signature.cut_share(fresh)
         else:  # a round that was broken off has no cuts that were compared
             rise = float(curves[0].sum() / (curves[1].sum() or 1)) - 1
         data = curves.astype("<f4").tobytes()
