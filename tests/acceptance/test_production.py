@@ -12,12 +12,15 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
+from msgspec.structs import replace
 from scipy.io import loadmat
 
-from edgelife.messages import SECOND_NS
+from edgelife.messages import SECOND_NS, Block
 from edgelife.plant import Plant
 from edgelife_daq.recordings import open_recording
 from edgelife_daq.recordings.blocks import recording_records
+from edgelife_daq.simulator import simulate
+from edgelife_daq.simulator.sensors import DEFAULT_CHANNELS
 from edgelife_history.export import export_lives
 from edgelife_history.store import History
 from edgelife_training.evaluation import evaluate, hold_out
@@ -28,6 +31,7 @@ from tests.support.production import (
     CONTROL_ALONE,
     MACHINE,
     START_NS,
+    plant_of,
     run_records,
     run_simulated,
     simulated,
@@ -155,9 +159,12 @@ def test_wear_and_a_break_are_each_laid_on_the_right_tool(real_data, tmp_path, w
 
 
 IN_FULL = bool(os.environ.get("EDGELIFE_FULL_PRODUCTION"))
-SEEDS = range(1100, 1108 if IN_FULL else 1102)
+pytestmark = [pytest.mark.timeout(1800)] if IN_FULL else []
+SEEDS = range(1300, 1308 if IN_FULL else 1302)
 """Of made-up programs. None was looked at while the detection was being written."""
-BARE_SEEDS = range(1100, 1116 if IN_FULL else 1103)
+BARE_SEEDS = range(1300, 1316 if IN_FULL else 1303)
+WEAR_SEEDS = range(1200, 1208 if IN_FULL else 1202)
+"""Of the runs that time a change. Nothing that does so was set with these in view."""
 REPORTS = {"no flag": ["tool"], "flag": ["tool", "running", "feeding"]}
 BARE, CONTROL = "no control", "control alone"
 CONTROL_REPORTS = ["tool", "running", "program", "parts", "speed", "feed", "load"]
@@ -167,22 +174,22 @@ by_machine = pytest.mark.parametrize("report", [*REPORTS, BARE])
 
 
 @cache
-def shop_runs(report, parts, incident=(), **source):
-    """Each program's run: four tools, 5% scatter between parts, and edges that last 60 of them."""
+def shop_runs(report, parts, incident=(), life_parts=60, seeds=SEEDS, **source):
+    """Each program's run: four tools, 5% scatter between parts, and far too long a count."""
     incidents = [
         {"kind": kind, "part": 12 * place, "every": 12 * len(incident)}
         | ({"rise": 0.3} if kind == "chip" else {})
         for place, kind in enumerate(incident, 1)
     ]
-    source |= {"parts": parts, "life_parts": 60, "incidents": incidents}
+    source |= {"parts": parts, "life_parts": life_parts, "incidents": incidents}
     source |= {
         "reports": REPORTS.get(report, CONTROL_REPORTS),
         "jobs": [{"longest": "8s"}],
         "block": "5s",
     }
-    tools = {"tools": {f"T{number}": {"life_parts": 200} for number in (1, 2, 3, 4)}}
+    tools = {"tools": {f"T{number}": {"life_parts": 4 * life_parts} for number in (1, 2, 3, 4)}}
     tools |= CONTROL_ALONE if report == CONTROL else {}
-    return [run_simulated(simulated(tools, seed=seed, **source)) for seed in SEEDS]
+    return [run_simulated(simulated(tools, seed=seed, **source)) for seed in seeds]
 
 
 @cache
@@ -237,16 +244,16 @@ def test_sound_edges_raise_no_false_alarm(report):
 @by_machine
 def test_a_breakage_is_caught_within_two_seconds(report):
     runs = trials(report, "breakage", "spike_breakage")
-    in_time = [delay <= 2 for each in runs for delay in each.delays_s()]
+    caught = [delay <= 2 for each in runs for delay in each.delays_s()]
     # The first two programs have many short cuts, and break in their last fifth of a second.
-    assert share("caught", in_time) >= (0.8 if IN_FULL else 0.6)
+    assert share("caught", caught) >= (0.8 if IN_FULL else 0.6)
 
 
 @by_machine
 def test_a_chip_is_caught_within_two_parts(report):
     runs = trials(report, "chip")
-    in_time = [delay <= 2 * each.part_s for each in runs for delay in each.delays_s()]
-    assert share("caught", in_time) >= 0.8
+    caught = [delay <= 2 * each.part_s for each in runs for delay in each.delays_s()]
+    assert share("caught", caught) >= 0.8
 
 
 @by_machine
@@ -261,6 +268,21 @@ def test_changes_that_no_one_entered_are_found_and_none_is_made_up(report):
     assert [edge for each in runs for edge in each.wrongly_inferred()] == []
 
 
+@by_report
+@pytest.mark.parametrize("reading", [np.nan, 1.37])
+def test_a_load_sensor_that_fails_is_a_sensor_fault_and_no_breakage(report, reading):
+    settings = simulated(seed=9, parts=20, jobs=[{"longest": "8s"}], reports=REPORTS[report])
+
+    def failed(record):
+        if not isinstance(record, Block) or not 500 < seconds_in(record) < 650:
+            return record
+        return replace(record, data=np.full(record.data.nbytes // 4, reading, "<f4").data)
+
+    records = simulate(MACHINE, plant_of(settings).machines[MACHINE], START_NS)
+    raised = run_records(settings, map(failed, records)).raised()
+    assert {each.kind for each in raised} == {"sensor_fault"}
+
+
 def test_a_job_that_no_one_named_is_seldom_taken_for_a_breakage():
     runs = [run for _, run in bare_runs(16, *("new job", 16) * 3)]
     false = [each.message for run in runs for each in run.raised("breakage")]
@@ -273,41 +295,53 @@ def test_a_controls_load_alone_shows_a_breakage_within_three_parts_and_seldom_a_
     sound, broken = trials(CONTROL), trials(CONTROL, "breakage")
     false = [e.message for each in sound for e in each.run.raised("breakage", "edge_changed")]
     print(f"{len(false)} in {sum(each.parts for each in sound)} parts", false)
-    in_time = [delay <= 3 * each.part_s for each in broken for delay in each.delays_s()]
-    assert share("caught", in_time) >= 0.6
+    caught = [delay <= 3 * each.part_s for each in broken for delay in each.delays_s()]
+    assert share("caught", caught) >= 0.6
     assert len(false) <= sum(each.parts for each in sound) / 1000
 
 
 def lives_used_at_change_now(runs):
-    used = np.sort(
-        [
-            next((life.used(e.time_ns) for e in run.raised("change_now") if is_during(e, life)), 9)
-            for run in runs
-            for life in run.truth.lives
-            if life.reason == "worn"
-        ]
-    )
-    print(used.round(2))
-    return used
+    """Of the edges that wore out. Those whose every cut barely shows are left to their count."""
+    used, faint = [], 0
+    for run in runs:
+        shown = {cut.tool for cut in run.truth.cuts if cut.operation.load >= BARELY_SHOWS}
+        for life in (each for each in run.truth.lives if each.reason == "worn"):
+            alarms = (e.time_ns for e in run.raised("change_now") if is_during(e, life))
+            if life.edge.tool in shown:
+                used.append(next(map(life.used, alarms), 9))
+            else:
+                faint += 1
+    print(f"{faint} faint edges are left out; the others:", np.sort(used).round(2))
+    return np.array(used)
+
+
+BARELY_SHOWS = 0.1
+"""Of a roughing cut. It adds less than a quarter to what the spindle draws in air."""
 
 
 def is_during(event, life):
     return event.tool == life.edge.tool and life.start_ns < event.time_ns <= life.end_ns
 
 
-@by_report
-def test_the_load_calls_for_a_change_that_the_count_would_miss(report):
-    """The load of these edges rises by half, as the default `load_rise` has it."""
-    used = lives_used_at_change_now(shop_runs(report, 130, load_rise=0.5))
+def in_time(used):
     assert used.min() > 0.5
-    assert share("in time", (used >= 0.75) & (used <= 1)) >= 0.65
+    return share("in time", (used >= 0.75) & (used <= 1))
+
+
+@pytest.mark.parametrize("report", list(REPORTS)[: 1 + IN_FULL])
+def test_the_load_calls_for_a_change_that_the_count_would_miss(report):
+    """These edges last about 150 parts, and their load rises by the default `load_rise`."""
+    runs = shop_runs(
+        report, 530 if IN_FULL else 380, life_parts=150, seeds=WEAR_SEEDS, load_rise=0.5
+    )
+    assert in_time(lives_used_at_change_now(runs)) >= 0.95
 
 
 @by_report
-def test_edges_whose_load_rises_by_more_or_less_are_not_changed_in_their_first_half(report):
-    used = lives_used_at_change_now(shop_runs(report, 130, ()))
-    share("in time", (used >= 0.75) & (used <= 1))
-    assert 0.5 < used.min() < 1
+@pytest.mark.parametrize(("source", "least"), [({}, 0.5), ({"load_rise": 0.5}, 0.8)][: 1 + IN_FULL])
+def test_short_lived_edges_are_timed_less_well_but_never_in_their_first_half(report, source, least):
+    """These last about 60 parts. Unless it is given, their load rises by 35 to 60%."""
+    assert in_time(lives_used_at_change_now(shop_runs(report, 130, (), **source))) >= least
 
 
 def lives_in_history(folder, settings, tool):
@@ -320,7 +354,7 @@ def lives_in_history(folder, settings, tool):
     return exported.with_lives(life for life in exported.lives if life.failed)
 
 
-def multi_cut(seed, lives, **source):
+def multi_cut(seed, lives, sensors, life_parts=40, **source):
     cuts = [
         {"tool": "T1", "length": "1.5s", "load": 0.5, "shape": "tapered", "end_rpm": 1700},
         {"tool": "T1", "length": "3s", "load": 1.2, "shape": "stepped"},
@@ -328,24 +362,34 @@ def multi_cut(seed, lives, **source):
         {"tool": "T1", "length": "0.6s", "load": 0.9},
         {"tool": "T2", "length": "1s", "load": 0.4},
     ]
-    source |= {"air": "1s", "block": "5s", "life_parts": 40, "parts": 48 * lives}
-    return simulated(jobs=[{"cuts": cuts}], seed=seed, **source)
+    source |= {"air": "1s", "block": "5s", "life_parts": life_parts}
+    parts = round(1.2 * life_parts * lives)
+    return simulated(sensors, jobs=[{"cuts": cuts}], seed=seed, parts=parts, **source)
 
 
-UNLIKE_LIVES = {"scatter": 0.35, "load_rise": 0.5}
-"""Lives that differ widely, of edges whose load always rises by as much."""
+FIVE_SENSORS = {
+    "channels": {name: {"kind": each.kind, "rate": 250} for name, each in DEFAULT_CHANNELS.items()}
+}
+"""The simulator's own: three forces, a vibration and the spindle's current."""
+ONE_CURVE = {"scatter": 0.35, "load_rise": 0.5}
+"""Edges whose load rises by as much, and whose lives scatter nearly as real ones do."""
+AUTO_TRIALS = {
+    "five sensors": (FIVE_SENSORS, ONE_CURVE, 0.7),
+    "a current alone": ({}, ONE_CURVE | {"life_parts": 100}, 0.8),
+    "like lives": (FIVE_SENSORS, {"load_rise": 0.5}, 0.85),
+    "like lives and unlike rises": (FIVE_SENSORS, {}, 0.95),
+}
 
 
-@pytest.mark.parametrize(("source", "most"), [(UNLIKE_LIVES, 0.8), ({}, 1.1)][: 1 + IN_FULL])
-def test_auto_against_the_clock_after_eight_lives_of_a_part_program(tmp_path, source, most):
-    """Where lives differ little and rises much, the load says hardly more than the age does."""
-    ratios = []
-    for seed in SEEDS[: 4 if IN_FULL else 1]:
+@pytest.mark.parametrize("trial", list(AUTO_TRIALS)[: None if IN_FULL else 1])
+def test_auto_against_the_clock_after_eight_lives_of_a_part_program(tmp_path, trial):
+    (sensors, source, most), ratios = AUTO_TRIALS[trial], []
+    for seed in WEAR_SEEDS:
         (folder := tmp_path / str(seed)).mkdir()
-        dataset = lives_in_history(folder, multi_cut(seed, 20, **source), "T1")
+        dataset = lives_in_history(folder, multi_cut(seed, 24, sensors, **source), "T1")
         split = hold_out(dataset, dataset.lives[8:])
         models = evaluate(dataset, None, ["auto"], Settings(), [split]).models
         assert len(split.held_out.lives) >= 8
         ratios.append(models["auto"].scores.rul.rmse_s / models["clock"].scores.rul.rmse_s)
-    print("auto's error over the clock's:", np.round(ratios, 2))
-    assert np.mean(ratios) < most
+    print(f"auto's error over the clock's is {np.mean(ratios):.3f}:", np.round(ratios, 2))
+    assert np.mean(ratios) <= most

@@ -67,6 +67,7 @@ class Contact(Struct, array_like=True):
             return 0.0
         step, quarter = median(steps), len(steps) // 4
         is_even = min(steps[quarter] * step, steps[-1 - quarter] * step) > step**2 / 5
+        step = median([0.0, step, sum(steps) / len(steps)])  # noise may zigzag upward on a level
         is_plain = abs(step) * len(steps) > max(1.0, 0.06 * self.level)
         return step / self.mark_s * self.length_s if is_even and is_plain else 0.0
 

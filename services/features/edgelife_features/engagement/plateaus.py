@@ -91,8 +91,11 @@ def idle_climb(dip: list[Slice], contact: Contact, track: Track) -> float:
     rises = [each.rise for each in dip[start:]]
     if start > 3 or not rises[0] < min(_DEEP * contact.level, last.rise - 1):
         return 0.0
+    if rises[0] > _FAR * contact.level and len(dip) * last.step_s < 2 * _CLIMB_S:
+        return 0.0  # a stepped cut may be on its way up again
     step, foot = linear_regression(range(len(rises)), rises)
     scatter = max([abs(rise - foot - step * at) for at, rise in enumerate(rises)])
     is_even = step * len(rises) > max(2.0, 3.5 * scatter) and track.may_be_idle(last)
-    began_near_idle = foot - step * contact.length_s / last.step_s < _SLIGHT * contact.level
+    at_entry = foot - step * contact.length_s / last.step_s
+    began_near_idle = at_entry < min(_SLIGHT * contact.level, foot / 2 + 1)
     return step * idle.least_rise / last.step_s if is_even and began_near_idle else 0.0

@@ -144,7 +144,9 @@ def _next_due_s(signature: Signature, last: int, opening: bool = False) -> float
         if not is_first and (operation.opens > 0.1 or place >= len(operations) > last + opening):
             return None
         air_s += operation.after_s
-        if is_dependable(operation) and operation.is_plain:
+        # A control's first reading after a surge may be a light cut's, which then passes for idle.
+        is_plain = operation.level > operation.plain_load * (2 if operation.is_coarse else 1)
+        if is_dependable(operation) and is_plain:
             return air_s + min(operation.length_s, 0.4)
         air_s += operation.length_s
     return None

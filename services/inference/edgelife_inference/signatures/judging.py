@@ -16,7 +16,7 @@ from edgelife_inference.signatures.wear import Wear
 from edgelife_inference.signatures.whole_cut import Floats
 
 _SETTLING_ROUNDS = 2
-_LEAST_JUMP = 0.09
+_LEAST_JUMP = 0.08
 _STOCK = 0.12
 """If the other tools' loads have shifted by this much too, it is the stock."""
 _ACCEPTED_AFTER = 10
@@ -151,5 +151,5 @@ class Judge(Struct):
 
 def _beyond_usual(jump: float, signature: Signature, doubt: float) -> float:
     """By how much a step within a round exceeds the usual ones; 0 unless it does so clearly."""
-    is_clear = jump > max(_LEAST_JUMP, 1.5 * signature.usual_jump + 0.02) + 0.7 * doubt
+    is_clear = jump > max(_LEAST_JUMP, signature.usual_jump + 0.02) + doubt / 2
     return jump - signature.usual_jump if is_clear and not signature.is_coarse else 0.0

@@ -33,6 +33,13 @@ class Matcher(Struct):
     def is_learning(self) -> bool:
         return not self.library.known and bool(self.library.cuts or self.judge.wear.trails)
 
+    @property
+    def may_be_new_job(self) -> bool:
+        """No one names the jobs, and too much of this round has been no operation's."""
+        if (signature := self.library.current) is None or signature.job:
+            return False
+        return self.library.strays > 1 or self.stray_s > _SPARE * signature.length_s
+
     def start_job(self, review: Review) -> None:
         self.library.start_job(review.job)
         self._restart(review)

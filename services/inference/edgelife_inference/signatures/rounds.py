@@ -75,7 +75,7 @@ class Round(Struct, array_like=True):
         quarters = (
             [quarter for each in cuts for quarter in each.quarters] for _, cuts in stretches
         )
-        return max(map(_greatest_step, quarters), default=0.0)
+        return max((_greatest_step(each, 0.07 * self.weight) for each in quarters), default=0.0)
 
     @property
     def logs(self) -> Floats:
@@ -104,12 +104,13 @@ class Round(Struct, array_like=True):
         return PartLoad(signature.job[:200], length_s, data, scatter, rise, len(operations))
 
 
-def _greatest_step(quarters: list[tuple[float, float]]) -> float:
+def _greatest_step(quarters: list[tuple[float, float]], least: float) -> float:
+    """With at least so much weight on each side of it."""
     weight, total = sum(w for _, w in quarters), sum(load * w for load, w in quarters)
     best, weight_before, total_before = 0.0, 0.0, 0.0
     for load, each in quarters[:-1]:
         weight_before, total_before = weight_before + each, total_before + load * each
-        if 0.08 * weight < weight_before < 0.92 * weight:
+        if least < weight_before < weight - least:
             after = (total - total_before) / (weight - weight_before)
             best = max(best, after - total_before / weight_before)
     return best

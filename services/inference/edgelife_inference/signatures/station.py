@@ -142,7 +142,11 @@ class Station(Struct):
 
     def _expected(self, signature: Signature, cut: WholeCut, review: Review) -> int | None:
         """The operation of the cut under way, if that is sure enough to raise an alarm on."""
-        if not review.in_step or not self.chances or self.judge.damage:
+        if (
+            not (review.in_step and self.chances)
+            or self.judge.damage
+            or self.matcher.may_be_new_job
+        ):
             return None
         return breaks.sure_place(signature, self.chances, cut)
 

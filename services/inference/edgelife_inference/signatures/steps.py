@@ -47,13 +47,13 @@ def step_up(
     )
     scatter = trail.scatter * (1 + 2 / (trail.steps + 2))  # a few rounds may all have been alike
     noise = math.hypot(scatter, doubt) / cut_share
-    softer = min(max(-stock, 0.0), 0.02)
-    if jump and last + softer > max(0.12, 0.27 - jump, (1.3 if jump > 0.15 else 1.8) * noise):
+    softer = min(max(-stock, 0.0), 0.05)
+    if jump and last > max(0.11, 0.255 - 1.4 * jump - softer, (1.3 if jump > 0.1 else 1.8) * noise):
         return last
     sd = math.sqrt(scatter**2 / 2 + min(curve.now_variance, scatter**2 / 3) + doubt**2 / 2)
     step = (before + last) / 2
     least = 0.18 + 0.015 * max(0, 8 - len(loads))  # a new edge's run-in is a step of its own
-    least = max(least, 3.8 * sd / cut_share, stock + _OWN_STEP)
+    least = max(max(least, 3.8 * sd / cut_share) - softer, stock + _OWN_STEP)
     return step if min(before, last) > 0.1 and step > least else None
 
 
