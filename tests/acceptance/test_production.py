@@ -160,9 +160,9 @@ def test_wear_and_a_break_are_each_laid_on_the_right_tool(real_data, tmp_path, w
 
 IN_FULL = bool(os.environ.get("EDGELIFE_FULL_PRODUCTION"))
 pytestmark = [pytest.mark.timeout(1800)] if IN_FULL else []
-SEEDS = range(1300, 1308 if IN_FULL else 1302)
+SEEDS = range(1400, 1408 if IN_FULL else 1402)
 """Of made-up programs. None was looked at while the detection was being written."""
-BARE_SEEDS = range(1300, 1316 if IN_FULL else 1303)
+BARE_SEEDS = range(1400, 1416 if IN_FULL else 1403)
 WEAR_SEEDS = range(1200, 1208 if IN_FULL else 1202)
 """Of the runs that time a change. Nothing that does so was set with these in view."""
 REPORTS = {"no flag": ["tool"], "flag": ["tool", "running", "feeding"]}

@@ -18,6 +18,8 @@ LONGEST_SURGE_S = 3.5
 NUDGE = 0.2
 """The lowest surge worth the name. Like the next four, it is a share of a start's peak."""
 _PLAIN_NUDGE, _HIGH, _AT_LIMIT, _LIKE_A_START = 0.4, 0.56, 0.8, 0.9
+_NEAR_LIMIT = 0.68
+"""A drive that takes long over a change of speed is working at its limit."""
 _ABOVE_CUTS = 1.15
 """Times the peak of the heaviest recent cut."""
 _MOVED_FAR = 3.0
@@ -251,6 +253,8 @@ class Hump(Struct, array_like=True):
     def _is_above_cuts(self, landing: Slice, track: Track) -> bool:
         """A rise no higher than recent cuts must have moved idle a long way."""
         is_plain = self.peak_size > _ABOVE_CUTS * track.cut_peak or abs(landing.rise) > _MOVED_FAR
+        is_long = self.fell_at * landing.step_s > 1.5 * _RUN_UP_S
+        is_plain &= not is_long or self.peak_size > _NEAR_LIMIT * track.start_peak
         return self.is_reversed or (bool(track.start_peak) and self._is_high(track) and is_plain)
 
     def _is_told(self, track: Track) -> bool:

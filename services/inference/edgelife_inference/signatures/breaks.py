@@ -65,11 +65,13 @@ def has_collapsed(signature: Signature, place: int, cut: WholeCut) -> bool:
     if cut.loads[-1] > _BEARING * math.exp(operation.worn) * max(here, 0.3 * operation.level):
         return False
     overlay, telling_s = operation.overlay(cut), operation.telling_shortfall_s
-    lacking_s = float(overlay.shortfalls_s()[len(cut.loads) - 1])
+    shortfalls_s = overlay.shortfalls_s()[: len(cut.loads)]
+    lacking_s = float(shortfalls_s[-1])
     if lacking_s <= _AFTER_SPIKE * telling_s:
         return False
     spiked = _has_spiked(operation, overlay)
-    is_telling = spiked or lacking_s > telling_s
+    went_s = cut.step_s * int(np.flatnonzero(np.r_[True, shortfalls_s <= 0])[-1])
+    is_telling = spiked or (lacking_s > telling_s and not operation.steps_down_at(went_s))
     return is_telling and (cut.fed or _began_like(signature, place, overlay, spiked))
 
 
@@ -84,9 +86,10 @@ def stopped_short(signature: Signature, place: int, cut: WholeCut) -> Overdue | 
     lacking_s = overlay.shortfalls_s()[len(cut.loads) - 1 :]
     steps = np.flatnonzero(lacking_s > operation.telling_shortfall_s * _AFTER_SPIKE**spiked)
     air_s, is_plainly_short = None, spiked or short_s > 4 * operation.length_sd_s
-    if steps.size and (is_plainly_short or not steps[0]):
+    is_sure = spiked or not operation.steps_down_at(cut.length_s)
+    if is_sure and steps.size and (is_plainly_short or not steps[0]):
         air_s = max(int(steps[0]) * cut.step_s, 0.2) + 1.5 * cut.refresh_s
-    elif _lacks_its_end(operation, short_s):
+    elif is_sure and _lacks_its_end(operation, short_s):
         air_s = short_s + 0.2
     elif spiked or short_s > 0.04 + 0.01 * operation.length_s + 2.5 * operation.length_sd_s:
         # Too little to go by, and a pause between cuts is no fault. Together they are one.

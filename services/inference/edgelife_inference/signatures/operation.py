@@ -21,6 +21,7 @@ PROVING_ROUNDS = 3
 _FOLLOWS_WEAR = 0.3
 _BRIEF_SURGE_S = 0.35
 _SLIGHT_DOUBT = 0.04
+_STEP_DOWN = 0.68
 _PLAIN = 2.5
 """A load shows plainly at this many times the faintest that can be told from idle."""
 
@@ -166,6 +167,14 @@ class Operation(Struct, array_like=True):
         first = min(round(from_s * steps_a_second), len(floor) - 1)
         stretch = floor[first : first + max(1, round(for_s * steps_a_second))]
         return float(stretch.mean()) < max(self.plain_load, 0.5 * float(self.profile.max()))
+
+    def steps_down_at(self, at_s: float) -> bool:
+        """Into a lighter stretch, which may be taken for air on a spindle that has sped up."""
+        profile, steps_a_second = self.profile, len(self.shape) / 8 / self.length_s
+        first, here, last = (max(0, round((at_s + s) * steps_a_second)) for s in (-0.5, 0.05, 0.28))
+        if not first < here < last < len(profile) - 1:
+            return False
+        return float(profile[here:last].mean()) < _STEP_DOWN * float(profile[first:here].max())
 
     @property
     def telling_shortfall_s(self) -> float:

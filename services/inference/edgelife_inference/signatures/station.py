@@ -59,7 +59,8 @@ class Station(Struct):
     def shift(self, review: Review) -> float | None:
         judge, library = self.judge, self.matcher.library
         trail = judge.wear.trails.get(judge.tool) if judge.tool != review.edge.tool else None
-        return steps.shift(trail) if trail and library.known and library.job == review.job else None
+        is_comparable = judge.rounds and library.known and library.job == review.job
+        return steps.shift(trail, judge.since_s) if trail and is_comparable else None
 
     def begin(self, review: Review, sensors: tuple[str, ...] | None) -> None:
         """Takes note of the job and the edge, before each window."""

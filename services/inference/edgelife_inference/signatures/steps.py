@@ -57,10 +57,10 @@ def step_up(
     return step if min(before, last) > 0.1 and step > least else None
 
 
-def shift(trail: Trail) -> float:
-    """The last two rounds' load over that of a few rounds before."""
-    loads: list[float] = trail.loads()[-8:].tolist()
-    return sum(loads[-2:]) / 2 - sum(loads[:-3]) / (len(loads) - 3) if len(loads) > 4 else 0.0
+def shift(trail: Trail, since_s: float) -> float | None:
+    """The last two rounds' load over that of a few rounds before; None if too few have followed."""
+    loads: list[float] = trail.loads(since_s)[-8:].tolist()
+    return sum(loads[-2:]) / 2 - sum(loads[:-3]) / (len(loads) - 3) if len(loads) > 4 else None
 
 
 def drop(

@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgelife_inference.signatures.operation import Operation
 from edgelife_inference.signatures.shortfall import Overlay
+from edgelife_inference.signatures.whole_cut import WholeCut
 
 STEP_S = 0.05
 shapes = st.lists(st.floats(0, 3), min_size=1, max_size=200).map(np.array)
@@ -26,3 +28,10 @@ def test_a_peak_is_a_spike_only_where_the_operation_has_none():
     peaked = np.repeat([1.0, 2.5, 1.0], [22, 3, 8])
     assert Overlay(loads, flat, STEP_S).has_spiked(0.1)
     assert not Overlay(loads, peaked, STEP_S).has_spiked(0.1)
+
+
+def test_an_operation_knows_where_it_steps_down():
+    load = np.repeat([2.0, 0.8, 1.5], 40).astype("f4").tobytes()
+    operation = Operation.like(WholeCut(length_s=6.0, load=load))
+    at_s = 1.0, 2.0, 2.2, 3.0, 4.0, 5.9
+    assert [each for each in at_s if operation.steps_down_at(each)] == [2.0, 2.2]
