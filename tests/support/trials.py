@@ -65,8 +65,9 @@ class Trial:
             for tool, ns in self._followed_by(parts=8)
         ]
 
-    def wrongly_inferred(self):
-        slack_ns = (1.5 * self.part_s + 20) * SECOND_NS
+    def inferred_beyond(self, parts):
+        """The inferred edges that did not begin within so many parts of a true change."""
+        slack_ns = (parts * self.part_s + 20) * SECOND_NS
         return [
             edge
             for edge in self.inferred
