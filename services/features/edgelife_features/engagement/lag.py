@@ -14,7 +14,7 @@ _DOUBT = 0.2
 """The share by which what is owed may be wrong, either way."""
 
 
-class Lag(Struct, array_like=True):
+class DriveLag(Struct, array_like=True):
     tails: Tails = field(default_factory=Tails)
     level: float | None = None
     """Of the slice before, as it was read."""

@@ -6,7 +6,7 @@ from math import inf
 from msgspec import Struct, field
 
 from edgelife_features.engagement.idle import Idle
-from edgelife_features.engagement.lag import Lag
+from edgelife_features.engagement.lag import DriveLag
 from edgelife_features.engagement.slice import Slice, average, plateau
 from edgelife_features.slices import FEEDING, STOPPED
 
@@ -44,7 +44,7 @@ class Track(Struct, array_like=True):
     """How much of each decided slice was cut."""
     unread: list[Slice] = []
     """Slices to be read again, now that more is known. The next comes last."""
-    lag: Lag = field(default_factory=Lag)
+    lag: DriveLag = field(default_factory=DriveLag)
     rest_size: float = 0.0
     """What it reads at rest, if the spindle has been seen to start without a surge."""
     idles: list[float] = []
